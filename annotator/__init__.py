@@ -1,0 +1,1 @@
+"""The labelling engine: items, schemas, guidelines, rounds, votes, agreement and gold."""

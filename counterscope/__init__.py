@@ -1,0 +1,1 @@
+"""Counterscope's foundations: accounts and jobs, and three libraries that need no Django."""

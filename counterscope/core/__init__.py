@@ -1,0 +1,1 @@
+"""Accounts, projects and roles, and jobs."""

@@ -1,0 +1,80 @@
+"""Who may reach a project. Fetching is the permission check: pages and the API share these look-ups."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest
+from django.http.response import HttpResponseBase
+from django_htmx.middleware import HtmxDetails
+
+from counterscope.core.models import Membership, Project, Role, User
+from counterscope.errors import InputError
+
+View = Callable[..., HttpResponseBase]
+
+
+class Request(HttpRequest):
+    """A signed-in request. `project` and `roles` are set inside a `project_view`."""
+
+    user: User
+    htmx: HtmxDetails
+    project: Project
+    roles: dict[str, list[str]]
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    projects = Project.objects.order_by("name", "pk")
+    return projects if user.is_superuser else projects.filter(memberships__user=user).distinct()
+
+
+def roles_of(user: User, project_id: int) -> dict[str, list[str]]:
+    """Each role that the user holds, with its languages (empty for all)."""
+    roles = dict(Membership.objects.filter(user=user, project=project_id).values_list("role", "languages"))
+    if user.is_superuser:
+        roles.setdefault(Role.LEAD.value, [])
+    return roles
+
+
+def require(user: User, project_id: int, role: str | None) -> dict[str, list[str]]:
+    """The user's roles. An outsider is not told that the project exists."""
+    roles = roles_of(user, project_id)
+    if not roles:
+        raise Http404
+    if role and role not in roles:
+        raise PermissionDenied(f"This needs the {role} role, which a lead of the project can give you.")
+    return roles
+
+
+def may_create_projects(user: User) -> bool:
+    return user.is_superuser or user.memberships.filter(role=Role.LEAD).exists()
+
+
+def project_view(role: str | None = Role.LEAD) -> Callable[[View], View]:
+    """Turn a URL's `slug` into the view's `project`, for members with the role (None: any member)."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: Request, slug: str, **kwargs: Any) -> HttpResponseBase:
+            project = Project.objects.filter(slug=slug).first()
+            if project is None:
+                raise Http404
+            request.roles = require(request.user, project.pk, role)
+            request.project = project
+            return view(request, project, **kwargs)
+
+        return checked
+
+    return decorate
+
+
+def project_named(slug: str) -> Project:
+    """For commands, whose user has the database anyway."""
+    project = Project.objects.filter(slug=slug).first()
+    if project is None:
+        known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True))
+        hint = f"The projects are: {known}." if known else "Make one with create_project."
+        raise InputError(f"There is no project “{slug}”. {hint}")
+    return project

@@ -1,0 +1,57 @@
+"""Template filters for figures and names, available in every template."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import template
+
+from counterscope.tables.languages import language_name
+
+register = template.Library()
+UNDEFINED = "–"
+
+
+@register.filter
+def figure(value: float | None, decimals: int = 3) -> str:
+    return UNDEFINED if value is None else f"{value:z.{decimals}f}".replace("-", "−")
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return UNDEFINED if share is None else f"{share:.1%}"
+
+
+@register.filter
+def interval(bounds: tuple[float, float] | None, decimals: int = 3) -> str:
+    return f"{figure(bounds[0], decimals)} to {figure(bounds[1], decimals)}" if bounds else UNDEFINED
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return UNDEFINED
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+@register.filter
+def language(code: str | None) -> str:
+    return language_name(code) if code else "All languages"
+
+
+@register.filter
+def languages(codes: list[str]) -> str:
+    return ", ".join(map(language_name, codes)) or "every language"
+
+
+@register.filter
+def get(mapping: Mapping[Any, Any], key: Any) -> Any:
+    return mapping.get(key)
+
+
+@register.filter
+def counted(number: int, noun: str) -> str:
+    """“1 item”, “1,200 items”. An irregular noun gives both forms: “reply,replies”."""
+    one, _, many = noun.partition(",")
+    return f"{number:,} {one if number == 1 else many or one + 's'}"

@@ -1,0 +1,36 @@
+"""The kinds of job. Each app registers its own in a `jobs` module, so nothing calls upward."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from counterscope.core.jobs.leases import Work
+
+QUEUES = ("cpu", "gpu")
+Run = Callable[["Work"], None]
+
+
+@dataclass(frozen=True)
+class Kind:
+    run: Run
+    queue: str
+    unit: str
+
+
+KINDS: dict[str, Kind] = {}
+
+
+def job_kind(name: str, *, queue: str = "cpu", unit: str = "step") -> Callable[[Run], Run]:
+    """Register the function that runs one chunk.
+
+    It must be safe to run twice, and write its results inside `work.commit()`. An InputError
+    that it raises is shown to the user, and fails the job's other chunks that need the same model.
+    `unit` is what a chunk's size counts, as for the `counted` filter.
+    """
+
+    def register(run: Run) -> Run:
+        KINDS[name] = Kind(run, queue, unit)
+        return run
+
+    return register

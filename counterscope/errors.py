@@ -1,0 +1,36 @@
+"""Errors that a user can put right. Pages, the API and commands show them without a traceback."""
+
+from collections.abc import Sequence
+
+
+class InputError(ValueError):
+    """A wrong file, form or command. The message names the cause and the place.
+
+    `field` is the form field or question at fault, and `code` a stable name for programs.
+    """
+
+    status = 400
+
+    def __init__(self, message: str, *, code: str = "invalid", field: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.field = field
+
+
+class Conflict(InputError):
+    """A sound request that the present state does not allow, such as an edit in a closed round."""
+
+    status = 409
+
+
+class FileFaults(InputError):
+    """All that is wrong with a file, so that it can be mended in one go."""
+
+    SHOWN = 10
+
+    def __init__(self, faults: Sequence[str]) -> None:
+        self.faults = list(faults)
+        lines = self.faults[: self.SHOWN]
+        if len(self.faults) > self.SHOWN:
+            lines.append(f"… and {len(self.faults) - self.SHOWN:,} more.")
+        super().__init__("\n".join(lines), code="bad_file")

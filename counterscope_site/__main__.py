@@ -1,0 +1,3 @@
+from counterscope_site.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""The `counterscope` command: Django's management commands, with a help page of our own."""
+
+import os
+import sys
+from importlib.metadata import version
+
+APPS = ("counterscope_site", "evaluation", "generation", "annotator")
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "counterscope_site.settings")
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    arguments = sys.argv[1:]
+    if arguments == ["--version"]:
+        print(version("counterscope"))
+        return
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(f"Error: {error}")
+    if arguments in ([], ["-h"], ["--help"], ["help"]):
+        print(overview())
+    else:
+        execute_from_command_line(["counterscope", *arguments])
+
+
+def overview() -> str:
+    from django.core.management import get_commands, load_command_class
+
+    lines = ["usage: counterscope COMMAND [options]", "", "commands:"]
+    for name, app in sorted(get_commands().items()):
+        if app in APPS:
+            lines.append(f"  {name:<17}{load_command_class(app, name).help}")
+    return "\n".join([*lines, "", "`counterscope COMMAND --help` gives its options and an example."])

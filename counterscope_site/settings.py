@@ -1,0 +1,154 @@
+"""Django settings, all derived from the environment (docs/deployment.md lists the variables)."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.functional import lazy
+
+from counterscope.core.home import secret_key
+
+HERE = Path(__file__).resolve().parent
+ASSETS = HERE / "_assets" if (HERE / "_assets").is_dir() else HERE.parent
+FIXTURES = ASSETS / "fixtures"
+HOME = Path(os.environ.get("COUNTERSCOPE_HOME") or platformdirs.user_data_dir("counterscope"))
+HOME = HOME.expanduser().resolve()
+
+
+def _seconds(name: str, default: int) -> int:
+    value = os.environ.get(name) or str(default)
+    if not value.isdecimal() or int(value) < 1:
+        raise ImproperlyConfigured(f"{name} must be a whole number of seconds, not “{value}”.")
+    return int(value)
+
+
+def _database() -> dict[str, Any]:
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "counterscope.sqlite3"}
+    if url := os.environ.get("DATABASE_URL"):
+        try:
+            config = dict(dj_database_url.parse(url))
+        except ValueError:
+            raise ImproperlyConfigured(
+                "DATABASE_URL must look like postgres://user:password@host:5432/name."
+            ) from None
+    if config["ENGINE"].endswith("sqlite3"):
+        config["OPTIONS"] = {
+            # A deferred transaction that starts to write fails at once when another holds the lock.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            # FULL flushes each commit, so an answer that was acknowledged survives a power cut.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        }
+    return config | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
+
+
+DATABASES = {"default": _database()}
+REDIS_URL = os.environ.get("REDIS_URL", "")
+TASK_LEASE_SECONDS = _seconds("COUNTERSCOPE_TASK_LEASE", 30 * 60)
+JOB_LEASE_SECONDS = _seconds("COUNTERSCOPE_JOB_LEASE", 60)
+
+# Lazy, so that commands which need no database leave the disk alone.
+SECRET_KEY = os.environ.get("COUNTERSCOPE_SECRET_KEY") or lazy(secret_key, str)(HOME)
+DEBUG = False
+
+PUBLIC_URL = os.environ.get("COUNTERSCOPE_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS += [host.strip() for host in os.environ.get("COUNTERSCOPE_HOSTS", "").split(",") if host]
+if PUBLIC_URL:
+    _address = urlsplit(PUBLIC_URL)
+    if _address.scheme not in ("http", "https") or not _address.hostname or _address.path:
+        raise ImproperlyConfigured("COUNTERSCOPE_URL must look like https://labels.example.org.")
+    ALLOWED_HOSTS.append(_address.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _address.scheme == "https"
+
+INSTALLED_APPS = [
+    "counterscope_site",
+    "evaluation",
+    "generation",
+    "annotator",
+    "counterscope.core",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "drf_spectacular",
+    "rest_framework",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "counterscope.core.middleware.page_policy",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+    "counterscope.core.middleware.SignInRequired",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "counterscope.core.middleware.ShowInputErrors",
+]
+ROOT_URLCONF = "counterscope_site.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["django.contrib.humanize.templatetags.humanize", "counterscope.core.formats"],
+        },
+    }
+]
+FORM_RENDERER = "counterscope.core.forms.Renderer"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = HOME / "files"
+
+AUTH_USER_MODEL = "core.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "projects"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["counterscope.core.api.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "counterscope.core.api.handle_error",
+    "PAGE_SIZE": 100,
+}
+SPECTACULAR_SETTINGS = {"TITLE": "Counterscope", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Refused requests are the user's to see; their addresses can hold one-time links.
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

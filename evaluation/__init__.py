@@ -1,0 +1,1 @@
+"""Blind human studies of generated replies."""

@@ -1,0 +1,1 @@
+"""Implied statements, conditions, experiments and outputs."""
