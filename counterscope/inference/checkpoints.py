@@ -60,6 +60,8 @@ def read_checkpoint(
         source["revision"] = revision
     config = transformers.AutoConfig.from_pretrained(name, **source)
     model_class = _model_class(name, config)
+    # A config may name a kernel on the hub, which would be downloaded and run.
+    config._attn_implementation = config._experts_implementation = None
 
     notes = []
     quantization = getattr(config, "quantization_config", None)

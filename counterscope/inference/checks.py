@@ -19,6 +19,7 @@ FLAGS: dict[str, str] = {
 }
 # Scripts written without spaces are compared a character at a time.
 WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+NEGATIONS = {"not", "no", "non"}
 
 
 def reply_flags(
@@ -42,7 +43,8 @@ def reply_flags(
 def _repeats(text: str, message: str) -> bool:
     """Most of the message is in the reply, or most of the reply is from the message.
 
-    Only runs of three words or more count, since a rebuttal has to name what it rebuts.
+    Only runs of three words or more count, since a rebuttal has to name what it rebuts. A run
+    after a negation ("Not all of them are …") is the rebuttal itself.
     """
     reply, source = WORD.findall(text.casefold()), WORD.findall(message.casefold())
     if not reply or not source:
@@ -50,7 +52,7 @@ def _repeats(text: str, message: str) -> bool:
     if len(source) < 5:
         return reply[: len(source)] == source and len(reply) <= 2 * len(source)
     runs = SequenceMatcher(None, source, reply, autojunk=False).get_matching_blocks()
-    copied = sum(run.size for run in runs if run.size >= 3)
+    copied = sum(run.size for run in runs if run.size >= 3 and not (run.b and reply[run.b - 1] in NEGATIONS))
     return copied >= 0.8 * min(len(source), len(reply))
 
 
@@ -61,7 +63,8 @@ def _echoes(text: str, label: str, message: str) -> bool:
         pattern = rf"(?im)(?:^|[.!?;,(\[|])[\W_]*?{name}[*_ ]*:"
     elif "_" in label:
         pattern = rf"(?i)(?<![^\W_]){name}(?![^\W_])"
-    elif label.isupper() and not text.isupper():
+    elif label.isupper() and len(label) > 4 and not text.isupper():
+        # Short words are put in capitals for emphasis too: "not ALL of them".
         pattern = rf"\b{name}\b"
     else:
         # An ordinary word counts only where it stands alone, as a value: "Scope: majority", "[majority]".

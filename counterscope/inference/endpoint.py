@@ -89,8 +89,8 @@ def request_settings(server: str, sampling: Sampling, seed: int) -> tuple[dict[s
         # Older releases refuse a top_k of 0, and all take -1.
         settings |= {"repetition_penalty": sampling.repetition_penalty, "top_k": -1}
     elif server == "llama.cpp":
-        # By default its penalty covers only the last 64 tokens; -1 is the whole context.
-        settings |= {"repeat_penalty": sampling.repetition_penalty, "repeat_last_n": -1}
+        # By default its penalty covers only the last 64 tokens, not the prompt and the whole reply.
+        settings |= {"repeat_penalty": sampling.repetition_penalty, "repeat_last_n": 4096}
     elif server == "ollama":
         settings["reasoning_effort"] = "none"
         notes.append("repetition_penalty cannot be sent to Ollama: its Modelfile decides that, and top_k")

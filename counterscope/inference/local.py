@@ -20,6 +20,7 @@ from counterscope.inference.batches import (
 from counterscope.inference.chat import ChatFormat, Rendered
 from counterscope.inference.checkpoints import find_revision, fingerprint, read_checkpoint
 from counterscope.inference.engine import Completion, Finish, ModelError, Prompt, Sampling
+from counterscope.inference.linear import tune_for_decoding
 from counterscope.inference.loading import explained, keep_loaded
 from counterscope.inference.sampler import Sampler
 
@@ -64,6 +65,7 @@ class ChatModel:
         self.name, self.device, self.dtype = name, device, dtype
         self.revision = find_revision(name)
         self.model, tokenizer, self.notes = read_checkpoint(name, self.revision, device, dtype)
+        tune_for_decoding(self.model)
         self.chat = ChatFormat(name, tokenizer)
         self.config = self.model.config.get_text_config(decoder=True)
         self.context: int | None = getattr(self.config, "max_position_embeddings", None)
