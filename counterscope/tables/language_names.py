@@ -91,7 +91,7 @@ NAMES = {
     "ko": "Korean|kor|한국어",
     "kr": "Kanuri|kau",
     "ks": "Kashmiri|kas",
-    "ku": "Kurdish|kur|kurdî (kurmancî)",
+    "ku": "Kurdish|kur|kurdî",
     "kv": "Komi|kom",
     "kw": "Cornish|cor|kernewek",
     "ky": "Kyrgyz|kir|Kirghiz|кыргызча",

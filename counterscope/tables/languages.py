@@ -36,7 +36,7 @@ def parse_language(text: str) -> str:
         if len(tag[1]) == 3:
             return tag[1]
     raise InputError(
-        f"“{text.strip()[:60]}” is not a known language. Use a code such as en, es or it, or an English name.",
+        f"“{text.strip()[:60]}” is not a known language. Use its English name or a code such as en.",
         code="unknown_language",
     )
 
