@@ -1,5 +1,7 @@
 """Krippendorff's α = 1 − (n − 1) · Σ units (Σ δ within the unit) / (m − 1) / Σ n(c) n(k) δ(c, k)."""
 
+from functools import cached_property
+
 import numpy as np
 
 from counterscope.measures import distances
@@ -39,9 +41,12 @@ class Alpha:
         )
         return float(alpha)
 
-    def weighted(self, weights: Floats) -> Floats:
-        """α for each column of patterns × resamples; NaN where a column leaves one value."""
-        totals = self.tally.counts.T @ weights
+    def weighted(self, weights: Floats, added: Floats | float = 0, *, at_random: bool = False) -> Floats:
+        """α for each column of patterns × resamples; NaN where a column leaves one value.
+
+        `added` and `at_random` are those of `bootstrap.Statistic`.
+        """
+        totals = self.tally.counts.T @ weights + added / len(self.points)
         answers = totals.sum(axis=0)
         if self.level == "ordinal":
             # Ordinal distance is interval distance between mid-ranks, and these move with the weights.
@@ -52,11 +57,20 @@ class Alpha:
             expected = distances.squared_total(ranks, totals)
         else:
             observed = self._within @ weights
-            if self.level == "nominal":
-                expected = (totals * (answers - totals)).sum(axis=0)
-            elif self.level == "interval":
-                expected = distances.squared_total(self.points[:, None], totals)
-            else:
-                expected = distances.ratio_total(self.points, totals)
+            expected = self._total(totals)
+        if at_random:
+            observed += added * (2 * ranks.var(axis=0) if self.level == "ordinal" else self._mean_distance)
         varied = np.count_nonzero(totals, axis=0) > 1
         return 1 - (answers - 1) * observed / np.where(varied, expected, np.nan)
+
+    @cached_property
+    def _mean_distance(self) -> float:
+        values = len(self.points)
+        return float(self._total(np.ones((values, 1)))[0]) / values**2
+
+    def _total(self, totals: Floats) -> Floats:
+        if self.level == "nominal":
+            return (totals * (totals.sum(axis=0) - totals)).sum(axis=0)
+        if self.level == "interval":
+            return distances.squared_total(self.points[:, None], totals)
+        return distances.ratio_total(self.points, totals)

@@ -142,7 +142,7 @@ def summarise(
 
     statistic = Alpha(tally, level, points[tally.codes])
     alpha = statistic.point()
-    ci, note = bootstrap.interval(tally, statistic.weighted, resamples, seed)
+    ci, note = bootstrap.interval(tally, statistic, alpha, resamples, seed)
     share = float(tally.totals.max() / tally.totals.sum())
     ceiling = may_be_ceiling(alpha, exact) and share >= CEILING_SHARE
     if ceiling:

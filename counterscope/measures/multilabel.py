@@ -57,7 +57,7 @@ def multilabel_agreement(
     kept = sorted((value for value in values if str(value) in alphas), key=str)
     chosen = np.array([[value in sets[code] for value in kept] for code in tally.codes], dtype=float)
     statistic = MeanAlpha(tally, chosen, np.array([counts[name] for name in alphas], dtype=float))
-    ci, note = bootstrap.interval(tally, statistic.weighted, resamples, seed)
+    ci, note = bootstrap.interval(tally, statistic, alpha, resamples, seed)
     flagged = sum(counts[name] for name in alphas if labels[name].ceiling)
     ceiling = may_be_ceiling(alpha, exact) and 2 * flagged > weight
     if ceiling:
@@ -73,17 +73,24 @@ class MeanAlpha:
     """The weighted mean of binary αs under any weights on the patterns. `chosen` is label sets × labels."""
 
     def __init__(self, tally: Tally, chosen: Floats, frequencies: Floats) -> None:
-        self._sizes = tally.sizes
         self._yes = (tally.counts @ chosen).T
-        self._within = self._yes * (self._sizes - self._yes) / (self._sizes - 1)
+        self._no = tally.sizes - self._yes
+        self._within = self._yes * self._no / (tally.sizes - 1)
+        self._share = chosen.mean(axis=0)[:, None]
         # Single-answer units are not resampled; they add the same to a label's weight every time.
         self._unpaired = (frequencies - self._yes @ tally.weights)[:, None]
 
-    def weighted(self, weights: Floats) -> Floats:
-        yes, no = self._yes @ weights, (self._sizes - self._yes) @ weights
+    def weighted(self, weights: Floats, added: Floats | float = 0, *, at_random: bool = False) -> Floats:
+        """As `bootstrap.Statistic`; the values that `added` is spread over are the sets of labels."""
+        yes, no = self._yes @ weights, self._no @ weights
+        frequencies = yes + self._unpaired
+        yes, no = yes + added * self._share, no + added * (1 - self._share)
+        within = self._within @ weights
+        if at_random:
+            within += added * self._share * (1 - self._share)
         defined = (yes > 0) & (no > 0)
-        alphas = 1 - (yes + no - 1) * (self._within @ weights) / np.where(defined, yes * no, 1)
-        frequencies = (yes + self._unpaired) * defined
+        alphas = 1 - (yes + no - 1) * within / np.where(defined, yes * no, 1)
+        frequencies *= defined
         return (frequencies * alphas).sum(axis=0) / np.where(defined.any(axis=0), frequencies.sum(0), np.nan)
 
 

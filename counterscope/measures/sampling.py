@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
 from typing import TypeVar
+from uuid import UUID
 
 import numpy as np
 
@@ -16,8 +17,8 @@ Key = TypeVar("Key", bound=Hashable)
 def stratified_sample(strata: Mapping[Key, Hashable], size: int, seed: int) -> list[Key]:
     """`size` keys, shared among the strata in proportion by largest remainder, in a seeded order.
 
-    Keys and strata are text, numbers, None or tuples of these. Ranks come from SHA-256, because random
-    generators may change between versions of Python and numpy.
+    Keys and strata are text, numbers, UUIDs, None or tuples of these. Ranks come from SHA-256, because
+    random generators may change between versions of Python and numpy.
     """
     check_whole("size", size)
     members = defaultdict(list)
@@ -47,6 +48,6 @@ def _text(name: Hashable) -> str:
         return "".join(f"{len(part)}:{part}" for part in map(_text, name))
     if isinstance(name, float) and name.is_integer():
         return str(int(name))
-    if name is None or isinstance(name, str | int) or (isinstance(name, float) and name == name):
+    if name is None or isinstance(name, str | int | UUID) or (isinstance(name, float) and name == name):
         return str(name)
-    raise InputError(f"A key or stratum must be text, a number, None or a tuple of these, not {name!r}.")
+    raise InputError(f"A key or stratum must be text, a number, a UUID, None or a tuple, not {name!r}.")
