@@ -77,29 +77,25 @@ class SharedBatch(PaddedBatch):
         self.unread = self.unread[:, -1:]
         heads = [row[:-1] for row in prompts]
         self.layers: list[RoomyLayer] = []
-        groups = shared_openings(heads)
-        used = set()
-        for length, members in groups:
+        earlier = openings.copy()
+        openings.clear()
+        for length, members in shared_openings(heads):
             opening = tuple(heads[members[0]][:length])
-            used.add(opening)
-            if opening not in openings:
-                openings[opening] = self._read([list(opening)], [])
+            shared = openings[opening] = earlier.get(opening) or self._read([list(opening)], [])
             for rows in self._passes({member: len(heads[member]) - length for member in members}):
-                states = self._read([heads[row][length:] for row in rows], openings[opening])
+                states = self._read([heads[row][length:] for row in rows], shared)
                 self._place(states, {row: len(heads[row]) for row in rows})
-        for opening in openings.keys() - used:
-            del openings[opening]
         self.cache = Cache(layers=list(self.layers)) if self.layers else None
 
     def keep(self, rows: list[int]) -> None:
         if not self.layers:
-            return super().keep(rows)
+            super().keep(rows)
+            return
         self.unread, self.mask = self.unread[rows], self.mask[rows]
         moves = [(place, row) for place, row in enumerate(rows) if place != row]
         targets, sources = self._tensor([m[0] for m in moves]), self._tensor([m[1] for m in moves])
         for layer in self.layers:
             layer.shrink(len(rows), targets, sources)
-        return None
 
     def _passes(self, lengths: dict[int, int]) -> Iterator[list[int]]:
         rows = sorted(lengths, key=lambda row: -lengths[row])

@@ -81,7 +81,8 @@ class ChatFormat:
         notes = ["thinking removed from the reply"] if text != whole else []
         if not self.has_template:
             text = NEXT_TURN.split(text)[0]
-        return self._special.sub("", text).strip(), notes
+        # Byte-level tokenizers can write a NUL, which PostgreSQL will not store.
+        return self._special.sub("", text).replace("\0", "").strip(), notes
 
     def starts_next_turn(self, tokens: list[int]) -> bool:
         """A model with no template has no end-of-turn token, and goes on to write the other side."""

@@ -214,5 +214,5 @@ def _break_up(token: re.Match[str]) -> str:
 def _text_of(content: Any) -> str:
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part.get("type") == "text")
-    # JSON can carry half a surrogate pair, which no database will store.
-    return (content or "").encode(errors="replace").decode()
+    # JSON can carry half a surrogate pair or a NUL, which PostgreSQL will not store.
+    return (content or "").encode(errors="replace").decode().replace("\0", "")

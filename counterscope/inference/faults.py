@@ -67,7 +67,7 @@ def explain(name: str, error: Exception) -> ModelError | None:
     elif isinstance(error, ImportError):
         code = "missing_library"
         message = f"{name} needs a library that the worker lacks. Install it there: {said}"
-    elif isinstance(error, OSError | ValueError | RuntimeError) and _raised_while_loading(error):
+    elif _raised_while_loading(error):
         code = "unloadable"
         message = (
             f"{name} could not be loaded. Check that it is a complete model in the transformers format "

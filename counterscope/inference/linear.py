@@ -2,8 +2,8 @@
 
 import torch
 
-# MKL takes longer over 12 rows of x·Wᵀ than over 16. Within this range it does W·xᵀ in up to 40% less time.
-FEW_ROWS = range(5, 65)
+# MKL takes longer over 12 rows of x·Wᵀ than over 16. Within this range, W·xᵀ is faster.
+FEW_ROWS = range(7, 65)
 
 
 class FewRowsLinear(torch.nn.Linear):

@@ -209,7 +209,12 @@ def test_typed_control_tokens_are_broken_up(connect):
 
 @pytest.mark.parametrize(
     ("content", "text"),
-    [("<think>Hm.</think>\nNo.", "No."), (None, ""), ([{"type": "text", "text": "No."}], "No.")],
+    [
+        ("<think>Hm.</think>\nNo.", "No."),
+        (None, ""),
+        ("a\0\ud83d", "a?"),
+        ([{"type": "text", "text": "No."}], "No."),
+    ],
 )
 def test_the_forms_a_reply_can_take(connect, content, text):
     engine, _ = connect(completion(content, usage=None))

@@ -115,6 +115,14 @@ def test_an_incomplete_folder(tmp_path, lost):
     assert refusal(tmp_path).code == "unloadable"
 
 
+@pytest.mark.parametrize("name", ["config.json", "tokenizer.json"])
+@pytest.mark.parametrize("content", ["{", '{"model_type": "llama", "hidden_size": "wide"}'])
+def test_a_damaged_file(tmp_path, name, content):
+    tiny.save(tmp_path)
+    (tmp_path / name).write_text(content)
+    assert refusal(tmp_path).code == "unloadable"
+
+
 def test_damaged_or_missing_weights(tmp_path):
     tiny.save(tmp_path)
     edit_config(tmp_path, num_hidden_layers=3)

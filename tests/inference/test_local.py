@@ -37,6 +37,14 @@ def test_a_real_model_gives_in_a_batch_what_generate_gives_alone():
     assert re.fullmatch("[0-9a-f]{40}", engine.revision)
 
 
+def test_a_real_model_with_no_template_stops_before_writing_the_next_turn():
+    engine = open_engine(needs.model("distilbert/distilgpt2"))
+    prompt = Prompt("Answer.", "Hi", examples=(("Hello", "Hi there"), ("Bye", "Goodbye")))
+    [reply] = tiny.replies(engine, [prompt], replace(GREEDY, repetition_penalty=1))
+    assert reply.finish == "stop"
+    assert reply.text and "User" not in reply.text
+
+
 def test_a_completion_says_how_it_was_made(engine):
     [completion] = tiny.replies(engine, [Prompt("Be kind.", "Hello", seed=7)], SAMPLED)
     assert completion.rendered.endswith("Hello<|im_end|>\n<|im_start|>assistant\n")
