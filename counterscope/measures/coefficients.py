@@ -17,6 +17,7 @@ from counterscope.measures.result import (
     CEILING_SHARE,
     Agreement,
     may_be_ceiling,
+    percent,
     reading_of,
     sentences,
     why_unpaired,
@@ -137,8 +138,8 @@ def summarise(
     )
     commonest = coded[tally.codes[tally.totals.argmax()]]
     if len(tally.codes) == 1:
-        note = f"α is undefined: every answer that can be compared is “{commonest}”, so nothing varies."
-        return replace(basis, note=note)
+        why = f"α is undefined: every answer that can be compared is “{commonest}”, so nothing varies."
+        return replace(basis, note=why)
 
     statistic = Alpha(tally, level, points[tally.codes])
     alpha = statistic.point()
@@ -147,8 +148,8 @@ def summarise(
     ceiling = may_be_ceiling(alpha, exact) and share >= CEILING_SHARE
     if ceiling:
         note = sentences(
-            f"{share:.0%} of the compared answers are “{commonest}”, so chance agreement is high and α is "
-            f"low although {exact:.0%} of pairs agree. Read it with the raw rates and Gwet's "
+            f"The value “{commonest}” makes up {percent(share)} of the compared answers, so α is low "
+            f"although {percent(exact)} of pairs agree. Read it with the raw rates and Gwet's "
             f"{'AC1' if level == 'nominal' else 'AC2'}.",
             note,
         )

@@ -10,7 +10,14 @@ import numpy as np
 from counterscope.measures import bootstrap
 from counterscope.measures.coefficients import summarise
 from counterscope.measures.ratings import Rating, Value, check_settings, domain_of, label_sets
-from counterscope.measures.result import Agreement, may_be_ceiling, reading_of, sentences, why_unpaired
+from counterscope.measures.result import (
+    Agreement,
+    may_be_ceiling,
+    percent,
+    reading_of,
+    sentences,
+    why_unpaired,
+)
 from counterscope.measures.tally import Block, Floats, Pattern, Tally, count_blocks, count_raters
 
 BINARY = ("no", "yes")
@@ -49,8 +56,8 @@ def multilabel_agreement(
     basis = replace(basis, units=tally.units, exact=exact)
     alphas = {name: result.alpha for name, result in sorted(labels.items()) if result.alpha is not None}
     if not alphas:
-        note = "α is undefined: every answer that can be compared has the same labels, so nothing varies."
-        return replace(basis, note=note)
+        why = "α is undefined: every answer that can be compared has the same labels, so nothing varies."
+        return replace(basis, note=why)
 
     weight = sum(counts[name] for name in alphas)
     alpha = sum(counts[name] * each for name, each in alphas.items()) / weight
@@ -63,7 +70,7 @@ def multilabel_agreement(
     if ceiling:
         note = sentences(
             f"The labels that weigh most are chosen seldom or nearly always, so α is low although "
-            f"{exact:.0%} of pairs agree. Read it with each label's raw rates and Gwet's AC1.",
+            f"{percent(exact)} of pairs agree. Read it with each label's raw rates and Gwet's AC1.",
             note,
         )
     return replace(basis, alpha=alpha, ci=ci, reading=reading_of(alpha), ceiling=ceiling, note=note)

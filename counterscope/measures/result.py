@@ -55,5 +55,10 @@ def why_unpaired(answered: bool, raters_in_all: int | None) -> str:
     return "α is undefined: no unit has answers from two raters."
 
 
+def percent(share: float) -> str:
+    """Never rounded up to 100%, which would deny the disagreement that the note is about."""
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def sentences(*notes: str | None) -> str | None:
     return " ".join(filter(None, notes)) or None
