@@ -1,0 +1,103 @@
+"""Saving an answer or a skip. Both are safe to repeat."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotator.edits import settle_and_apply
+from annotator.models import Assignment, Round, Vote
+from annotator.slots import Slots
+from annotator.values import clean, clean_text
+from annotator.votes import votes_of
+from counterscope.errors import Conflict
+
+State = Assignment.State
+
+
+@transaction.atomic
+def answer(
+    round: Round,
+    assignment: Assignment,
+    values: Any,
+    *,
+    comment: str | None = None,
+    flagged: bool | None = None,
+    revision: int | None = None,
+    text_digest: str = "",
+) -> Assignment:
+    """Save the values, and return the assignment as it now stands.
+
+    `revision` is the one that the sender last saw, and `text_digest` the text that they were shown.
+    A comment or flag that is None stays as it was.
+    """
+    values = clean(round.schema.parsed, values, len(assignment.order))
+    slots = Slots.lock(assignment.task_id)
+    assignment = slots.by_rater[assignment.rater_id]
+    remarks = _remarks(assignment, comment, flagged)
+    is_edit, was_counted = assignment.has_answer, assignment.counted
+    same_text = text_digest in ("", assignment.text_digest)
+    if (
+        is_edit
+        and same_text
+        and (values, *remarks) == (assignment.values, assignment.comment, assignment.flagged)
+    ):
+        return assignment
+    # A skip holds no answer that a late request could undo.
+    if is_edit and revision is not None and revision != assignment.revision:
+        raise Conflict(
+            "This answer has been changed since you opened it, perhaps in another tab.", code="stale_revision"
+        )
+    closed = round.status == Round.Status.CLOSED
+    if is_edit and closed:
+        raise Conflict("The round is closed, so its answers can no longer be changed.", code="round_closed")
+
+    if assignment.revision:
+        assignment.text_digest, assignment.guidelines_id = slots.task.text_digest, round.guidelines_id
+    assignment.text_digest = text_digest or assignment.text_digest
+    assignment.values, (assignment.comment, assignment.flagged) = values, remarks
+    counts = assignment.slot is not None or (not closed and slots.take(assignment))
+    _record(assignment, State.ANSWERED if counts else State.SURPLUS)
+    if counts:
+        if was_counted:
+            Vote.objects.filter(task=slots.task, rater=assignment.rater_id).delete()
+        count(round, slots, assignment)
+    return assignment
+
+
+def count(round: Round, slots: Slots, assignment: Assignment) -> None:
+    """Turn a saved answer that holds a slot into votes, and gold if it completes the task."""
+    Vote.objects.bulk_create(votes_of(assignment, round.schema.parsed))
+    slots.save()
+    if slots.task.decided:
+        settle_and_apply(round, [slots.task])
+
+
+@transaction.atomic
+def skip(assignment: Assignment, *, comment: str | None = None, flagged: bool | None = None) -> Assignment:
+    """Free the slot for someone else. The task is not offered to this rater again."""
+    slots = Slots.lock(assignment.task_id)
+    assignment = slots.by_rater[assignment.rater_id]
+    if assignment.has_answer:
+        raise Conflict("You have already answered this one. You can change the answer.", code="answered")
+    remarks = _remarks(assignment, comment, flagged)
+    if assignment.state != State.SKIPPED or remarks != (assignment.comment, assignment.flagged):
+        assignment.slot, (assignment.comment, assignment.flagged) = None, remarks
+        _record(assignment, State.SKIPPED)
+        slots.save()
+    return assignment
+
+
+def _remarks(assignment: Assignment, comment: str | None, flagged: bool | None) -> tuple[str, bool]:
+    return (
+        assignment.comment if comment is None else clean_text(comment, "comment"),
+        assignment.flagged if flagged is None else flagged,
+    )
+
+
+def _record(assignment: Assignment, state: str) -> None:
+    assignment.state = state
+    assignment.revision += 1
+    assignment.done_at = assignment.done_at or timezone.now()
+    assignment.save()
+    assignment.as_revision(skipped=state == State.SKIPPED).save()

@@ -1,0 +1,52 @@
+"""Changing an item after its import: by a worker, or by the gold of a round that edits items."""
+
+from collections.abc import Sequence
+
+from annotator import gold
+from annotator.gold_rule import Source
+from annotator.models import Item, ItemChange, Round, Task
+from counterscope.core.digests import fingerprint
+
+
+def twin_key(text: str) -> str:
+    return fingerprint(" ".join(text.casefold().split()))
+
+
+def change_item(item: Item, field: str, new: str, cause: str) -> None:
+    """Set a field inside a transaction, and keep what it was. A new text makes earlier gold stale."""
+    old = getattr(item, field)
+    if old == new:
+        return
+    ItemChange.objects.create(item=item, field=field, old=old, new=new, cause=cause)
+    setattr(item, field, new)
+    if field != "text":
+        item.save(update_fields=[field])
+        return
+    original = item.original_text or old
+    item.original_text = "" if original == new else original
+    item.twin_key = twin_key(new)
+    item.save(update_fields=["text", "original_text", "twin_key"])
+    labelled = Task.objects.filter(item=item, round__kind=Round.Kind.MAIN).order_by("pk")
+    for task in labelled.select_related("item", "round__schema").select_for_update(of=["self"], no_key=True):
+        gold.settle(task.round, [task])
+
+
+def settle_and_apply(round: Round, tasks: Sequence[Task]) -> None:
+    """Settle locked tasks, and where the schema edits items, write the outcome to them."""
+    rows = gold.settle(round, tasks)
+    schema = round.schema.parsed
+    if not round.makes_gold or not schema.edits_items:
+        return
+    for task in tasks:
+        if Task.objects.filter(item=task.item_id, round__kind=round.kind, round__gt=round.pk).exists():
+            continue  # a later round has the say
+        outcome = {row.question: row for row in rows if row.task_id == task.pk}
+        fields = dict(task.snapshot)
+        if all(row.source != Source.PENDING for row in outcome.values()):
+            for name, row in outcome.items():
+                question = schema[name]
+                if question.edits and row.value:
+                    fields[question.edits] = row.value
+                fields |= {o.clears: "" for o in question.options if o.clears and o.value == row.value}
+        for field, value in fields.items():
+            change_item(task.item, field, value, f"Outcome of the round “{round.name}”")

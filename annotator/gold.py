@@ -1,0 +1,102 @@
+"""Storing gold as tasks are decided, and reading it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import QuerySet
+
+from annotator import gold_rule
+from annotator.gold_rule import Source
+from annotator.models import Assignment, Decision, Gold, Item, Round, Task
+from annotator.votes import answers_by_task
+from counterscope.core.bulk import batches
+from counterscope.core.digests import fingerprint
+from counterscope.core.models import Project
+
+
+def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
+    """Derive these tasks' gold afresh. The caller holds their locks, and has loaded their items."""
+    if not round.makes_gold:
+        return []
+    Gold.objects.filter(task__in=tasks).delete()
+    tasks = [task for task in tasks if task.decided]
+    if not tasks:
+        return []
+    answers = answers_by_task(tasks)
+    decisions: dict[int, dict[str, Decision]] = defaultdict(dict)
+    for decision in Decision.objects.filter(task__in=tasks).order_by("pk"):
+        decisions[decision.task_id][decision.question] = decision
+    texts_seen = defaultdict(set)
+    counted = Assignment.objects.filter(task__in=tasks, state=Assignment.State.ANSWERED)
+    for task_id, digest in counted.values_list("task", "text_digest"):
+        texts_seen[task_id].add(digest)
+
+    schema, rows = round.schema.parsed, []
+    for task in tasks:
+        by_rater, rulings, text = answers[task.pk], decisions[task.pk], task.text_digest
+        # A rater who left every question blank has no votes, but was asked.
+        given = [*by_rater.values(), *[{}] * (task.answers - len(by_rater))]
+        ruled = {name: decision.value for name, decision in rulings.items()}
+        for name, outcome in gold_rule.resolve(schema, given, task.overlap, ruled).items():
+            votes = sorted((rater, values[name]) for rater, values in by_rater.items() if name in values)
+            row = Gold(round=round, task=task, question=name, value=outcome.value, source=outcome.source)
+            row.votes, row.basis = len(votes), fingerprint(text, votes)
+            if outcome.source == Source.ADJUDICATED:
+                row.decision = rulings[name]
+                row.stale = rulings[name].basis != row.basis
+            elif outcome.source in (Source.UNANIMOUS, Source.MAJORITY):
+                row.stale = bool(texts_seen[task.pk] - {text})
+            row.queued = row.stale or (outcome.source == Source.PENDING and not outcome.waits_for_parent)
+            rows.append(row)
+    return Gold.objects.bulk_create(rows)
+
+
+def main_rounds(project: Project) -> QuerySet[Round]:
+    return Round.objects.of(project).filter(kind=Round.Kind.MAIN)
+
+
+@dataclass
+class ItemGold:
+    """An item's gold from one round. Without a decided task, every question is pending."""
+
+    round_id: int | None = None
+    rows: dict[str, Gold] = field(default_factory=dict)
+
+    def value(self, question: str) -> Any:
+        return self.rows[question].value if question in self.rows else None
+
+    def source(self, question: str) -> str:
+        return self.rows[question].source if question in self.rows else Source.PENDING.value
+
+    @property
+    def stale(self) -> list[str]:
+        return [name for name, row in self.rows.items() if row.stale]
+
+
+def gold_of(project: Project, items: Iterable[Item], round: Round | None = None) -> dict[int, ItemGold]:
+    """By item id. Rounds are not pooled: an item's gold is from the latest main round to decide it."""
+    rounds = [round.pk] if round else list(main_rounds(project).values_list("pk", flat=True))
+    found = {item.pk: ItemGold() for item in items}
+    for ids in batches(found):
+        rows = Gold.objects.filter(task__item__in=ids, task__round__in=rounds).select_related("task")
+        for row in rows.order_by("round", "pk"):
+            if found[row.task.item_id].round_id != row.round_id:
+                found[row.task.item_id] = ItemGold(row.round_id)
+            found[row.task.item_id].rows[row.question] = row
+    return found
+
+
+def conflicting_twins(round: Round) -> list[list[int]]:
+    """The ids of items whose texts are the same but whose gold differs, in groups."""
+    values: dict[tuple[str, str, str], set[str]] = defaultdict(set)
+    twins: dict[tuple[str, str], set[int]] = defaultdict(set)
+    rows = round.gold.exclude(source=Source.PENDING).values_list(
+        "task__language", "task__item__twin_key", "task__item", "question", "value"
+    )
+    for language, twin_key, item, question, value in rows.iterator():
+        values[language, twin_key, question].add(repr(value))
+        twins[language, twin_key].add(item)
+    differing = {key[:2] for key, seen in values.items() if len(seen) > 1}
+    return sorted(sorted(twins[key]) for key in differing)

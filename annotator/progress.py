@@ -1,0 +1,152 @@
+"""How far a round has come, by language and by person. Every figure is counted from the same rows."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, F, Max, Q, Sum
+
+from annotator import round_control, team
+from annotator.models import Assignment, Rater, Round
+from counterscope.core.formats import counted
+from counterscope.core.models import Membership, User
+from counterscope.tables.languages import language_name
+
+State = Assignment.State
+
+
+@dataclass(frozen=True)
+class LanguageProgress:
+    language: str
+    people: int
+    tasks: int
+    complete: int
+    short: int
+    answers: int
+    wanted: int
+    stranded: int
+    warning: str
+
+    @property
+    def unfinished(self) -> int:
+        return self.tasks - self.complete - self.short
+
+
+@dataclass(frozen=True)
+class RoundProgress:
+    round: Round
+    languages: list[LanguageProgress]
+
+    def total(self, figure: str) -> int:
+        return sum(getattr(language, figure) for language in self.languages)
+
+    @property
+    def answers(self) -> int:
+        return self.total("answers")
+
+    @property
+    def wanted(self) -> int:
+        return self.total("wanted")
+
+    @property
+    def tasks(self) -> int:
+        return self.total("tasks")
+
+    @property
+    def finished(self) -> bool:
+        return not self.total("unfinished")
+
+    @property
+    def warnings(self) -> list[str]:
+        return [language.warning for language in self.languages if language.warning]
+
+
+def of_round(round: Round) -> RoundProgress:
+    return RoundProgress(round, [_of_language(round, language) for language in round.languages])
+
+
+def _of_language(round: Round, language: str) -> LanguageProgress:
+    people = team.people_for(round, language)
+    tasks = round.tasks.filter(language=language)
+    sums = tasks.aggregate(
+        tasks=Count("pk"),
+        complete=Count("pk", filter=Q(answers__gte=F("overlap"))),
+        short=Count("pk", filter=Q(closed_short=True)),
+        given=Sum("answers", default=0),
+        missing=Sum(F("overlap") - F("answers"), filter=Q(closed_short=False), default=0),
+    )
+    if round.overlap is None:  # complete once every present member has answered or skipped it
+        done = Q(assignments__rater__user__in=people, assignments__done_at__isnull=False)
+        asked = list(tasks.annotate(asked=Count("assignments", filter=done)).values_list("asked", "answers"))
+        sums["complete"] = sum(count == len(people) and bool(count or given) for count, given in asked)
+        sums["missing"] = sum(len(people) - count for count, _ in asked)
+    unfinished = sums["tasks"] - sums["complete"] - sums["short"]
+    return LanguageProgress(
+        language=language,
+        people=len(people),
+        tasks=sums["tasks"],
+        complete=sums["complete"],
+        short=sums["short"],
+        answers=sums["given"],
+        wanted=sums["given"] + sums["missing"],
+        stranded=round_control.stranded(round, language).count() if unfinished else 0,
+        warning=_too_few(round, language, people) if unfinished else "",
+    )
+
+
+def _too_few(round: Round, language: str, people: list[int]) -> str:
+    needed = round.overlap or 2
+    if len(people) >= needed or round.status == Round.Status.CLOSED:
+        return ""
+    if round.overlap:
+        # Answers from people who have left, or from a file, still fill their slots.
+        by_others = Q(assignments__state=State.ANSWERED) & ~Q(assignments__rater__user__in=people)
+        tasks = round.tasks.filter(language=language, closed_short=False)
+        tasks = tasks.annotate(filled=Count("assignments", filter=by_others))
+        if not tasks.filter(overlap__gt=F("filled") + len(people)).exists():
+            return ""
+    need = f"each task needs {needed}" if round.overlap else "agreement needs at least 2"
+    return f"{language_name(language)} has {counted(len(people), round.role)}, but {need}."
+
+
+@dataclass
+class PersonProgress:
+    name: str
+    kind: str = Rater.Kind.PERSON.value
+    pseudonym: str = ""
+    member: bool = False
+    languages: list[str] | None = None
+    answered: int = 0
+    skipped: int = 0
+    surplus: int = 0
+    flags: int = 0
+    holding: int = 0
+    last: object = None
+
+
+def by_person(round: Round) -> list[PersonProgress]:
+    people: dict[object, PersonProgress] = {}
+    for member in Membership.objects.filter(project=round.project_id, role=round.role).select_related("user"):
+        if any(member.covers(language) for language in round.languages):
+            people[member.user] = PersonProgress(
+                member.user.username, member=True, languages=member.languages
+            )
+    counts = {row.pop("rater"): row for row in _counts(round)}
+    for rater in Rater.objects.filter(pk__in=list(counts)).select_related("user"):
+        key: User | Rater = rater.user or rater
+        person = people.setdefault(key, PersonProgress(rater.name, rater.kind))
+        vars(person).update(counts[rater.pk], pseudonym=rater.pseudonym)
+    return sorted(people.values(), key=lambda person: person.name.casefold())
+
+
+def _counts(round: Round) -> list[dict]:
+    def having(**conditions: object) -> Count:
+        return Count("pk", filter=Q(**conditions))
+
+    rows = round.assignments.values("rater").annotate(
+        answered=having(state=State.ANSWERED),
+        skipped=having(state=State.SKIPPED),
+        surplus=having(state=State.SURPLUS),
+        flags=having(flagged=True),
+        holding=having(state=State.OPEN),
+        last=Max("done_at"),
+    )
+    return [dict(row) for row in rows]

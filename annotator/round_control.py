@@ -1,0 +1,74 @@
+"""What a lead does to a running round: pause, close and reopen it, and close tasks short."""
+
+from django.db import transaction
+from django.db.models import Count, F, Q, QuerySet
+
+from annotator import answers, rounds, slots, team
+from annotator.edits import settle_and_apply
+from annotator.models import Assignment, Round, Task
+from counterscope.core.bulk import paced
+
+State = Assignment.State
+
+
+def set_status(round: Round, status: str) -> None:
+    """Paused, no task is handed out but answers still count. Closed, nothing changes any more."""
+    was_closed = round.status == Round.Status.CLOSED
+    round.status = status
+    round.save(update_fields=["status"])
+    if status == Round.Status.CLOSED:
+        slots.release(round.assignments.all())
+    elif was_closed:
+        _count_surplus(round, round.tasks.all())
+        rounds.take_in_new_items(round.project)
+
+
+def _count_surplus(round: Round, tasks: QuerySet[Task]) -> None:
+    """Let late answers take slots that have come free, since their raters are not asked again."""
+    late = round.assignments.filter(state=State.SURPLUS, task__in=tasks.filter(free__gt=0))
+    for task_id, rater_id in late.order_by("done_at").values_list("task", "rater"):
+        with transaction.atomic():
+            task_slots = slots.Slots.lock(task_id)
+            assignment = task_slots.by_rater[rater_id]
+            if assignment.state == State.SURPLUS and task_slots.take(assignment):
+                assignment.state = State.ANSWERED
+                assignment.save()
+                answers.count(round, task_slots, assignment)
+
+
+def stranded(round: Round, language: str) -> QuerySet[Task]:
+    """Tasks short of their overlap that no one is left to answer."""
+    if round.overlap is None:
+        return round.tasks.none()
+    short = round.tasks.filter(language=language, closed_short=False, answers__lt=F("overlap"))
+    people = team.people_for(round, language)
+    if round.status == Round.Status.CLOSED or not people:
+        return short
+    done = Q(assignments__rater__user__in=people, assignments__done_at__isnull=False)
+    return short.annotate(asked=Count("assignments", filter=done)).filter(asked=len(people))
+
+
+def close_short(round: Round, language: str) -> int:
+    """Decide the stranded tasks on the answers that they have."""
+    _count_surplus(round, Task.objects.filter(pk__in=stranded(round, language).values("pk")))
+    return _mark_short(round, stranded(round, language), True)
+
+
+def reopen_short(round: Round, language: str) -> int:
+    return _mark_short(round, round.tasks.filter(language=language, closed_short=True), False)
+
+
+def _mark_short(round: Round, tasks: QuerySet[Task], short: bool) -> int:
+    changed = 0
+    for ids in paced(list(tasks.values_list("pk", flat=True)), 100):
+        with transaction.atomic():
+            unfinished = [one for one in slots.Slots.lock_many(ids) if one.task.answers < one.task.overlap]
+            for task_slots in unfinished:
+                for assignment in task_slots.by_rater.values():
+                    if assignment.state == State.OPEN:
+                        task_slots.expire(assignment)
+                task_slots.task.closed_short = short
+                task_slots.save()
+            settle_and_apply(round, [one.task for one in unfinished])
+            changed += len(unfinished)
+    return changed

@@ -1,0 +1,170 @@
+"""Opening rounds, and filling them with tasks."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from annotator import guidelines
+from annotator.models import Assignment, Candidate, Item, Revision, Round, SchemaVersion, Task, Vote
+from annotator.projects import labelling_schema
+from annotator.sampling import sample_items
+from annotator.schemas import EDITABLE_FIELDS
+from counterscope.core.bulk import paced
+from counterscope.core.digests import seeded
+from counterscope.core.models import Project, Role
+from counterscope.errors import Conflict, InputError
+
+PILOT_SIZE = 30
+OVERLAP = 3
+MOST_OVERLAP = 1000
+ABANDONED_AFTER = timedelta(minutes=2)
+# Enough of an item to sample it and make its task.
+SAMPLED_FIELDS = ("key", "language", "parallel_id", "target", "twin_key")
+
+
+@contextmanager
+def building(
+    project: Project,
+    name: str,
+    kind: str,
+    schema: SchemaVersion,
+    overlap: int | None,
+    *,
+    role: str = Role.ANNOTATOR,
+    seed: int | None = None,
+    status: str = Round.Status.OPEN,
+) -> Iterator[Round]:
+    """A new round to fill in batches. It is hidden until the block ends, and purged if that fails."""
+    name = name.strip()
+    if not 0 < len(name) <= 80:
+        raise InputError("A round's name has 1 to 80 characters.", field="name")
+    if overlap is not None and not 1 <= overlap <= MOST_OVERLAP:
+        raise InputError(f"The overlap must be from 1 to {MOST_OVERLAP:,}.", field="overlap")
+    unfinished = Round.objects.filter(project=project, status=Round.Status.BUILDING)
+    for abandoned in unfinished.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER):
+        _purge(abandoned)
+    try:
+        with transaction.atomic():
+            round = Round.objects.create(
+                project=project,
+                name=name,
+                kind=kind,
+                role=role,
+                schema=schema,
+                guidelines=guidelines.latest(project, schema.name),
+                overlap=overlap,
+                seed=project.seed if seed is None else seed,
+            )
+    except IntegrityError:
+        raise Conflict(f"There is already a round named “{name}”.", field="name") from None
+    try:
+        yield round
+    except BaseException:
+        _purge(round)
+        raise
+    round.status = status
+    round.save(update_fields=["status", "overlap", "takes_new_items", "imported"])
+
+
+def _purge(round: Round) -> None:
+    for ids in paced(list(round.tasks.values_list("pk", flat=True))):
+        with transaction.atomic():
+            Vote.objects.filter(task__in=ids).delete()
+            Revision.objects.filter(assignment__task__in=ids).delete()
+            Assignment.objects.filter(task__in=ids).delete()
+            Task.objects.filter(pk__in=ids).delete()
+    round.delete()
+
+
+def add_tasks(round: Round, items: Iterable[Item]) -> None:
+    """A task for each item that has none in the round."""
+    overlap, edits = round.overlap or Task.EVERYONE, round.schema.parsed.edits_items
+    for batch in paced(items):
+        tasks = [
+            Task(
+                round=round,
+                item=item,
+                language=item.language,
+                position=seeded(round.seed, round.name, item.language, item.key),
+                overlap=overlap,
+                free=overlap,
+                snapshot={field: getattr(item, field) for field in EDITABLE_FIELDS} if edits else {},
+            )
+            for item in batch
+        ]
+        with transaction.atomic():
+            stored = Round.objects.select_for_update(no_key=True).get(pk=round.pk)
+            Task.objects.bulk_create(tasks, ignore_conflicts=True)
+            round.languages = sorted({*stored.languages, *(item.language for item in batch)})
+            round.touched_at = timezone.now()
+            round.save(update_fields=["languages", "touched_at"])
+
+
+def add_candidates(round: Round, replies: Sequence[tuple[Item, str, str]]) -> list[Candidate]:
+    """Give tasks their candidates, each an item, a label and a text."""
+    tasks = dict(round.tasks.values_list("item", "pk"))
+    unsaved = (Candidate(task_id=tasks[item.pk], label=label, text=text) for item, label, text in replies)
+    return [candidate for batch in paced(unsaved) for candidate in Candidate.objects.bulk_create(batch)]
+
+
+def open_round(
+    project: Project,
+    name: str,
+    kind: str = Round.Kind.MAIN,
+    *,
+    overlap: int | None = None,
+    sample: int | None = None,
+    seed: int | None = None,
+) -> Round:
+    """Open a pilot or a main round.
+
+    By default everyone labels a pilot's 30 messages in each language, none of them from an earlier
+    pilot, and three people label each item of a main round, which also takes the items added later.
+    """
+    items = Item.objects.of(project).only(*SAMPLED_FIELDS)
+    if not items.exists():
+        raise InputError("The project has no items yet. Import some first.")
+    pilot = kind == Round.Kind.PILOT
+    overlap = overlap or (None if pilot else OVERLAP)
+    with building(project, name, kind, labelling_schema(project), overlap, seed=seed) as round:
+        if pilot or sample:
+            seen = items.filter(tasks__round__in=Round.objects.of(project).filter(kind=kind)) if pilot else ()
+            drawn = sample_items(items.iterator(), sample or PILOT_SIZE, round.seed, seen=seen)
+            if not drawn:
+                raise InputError("Every message has been in a pilot. Import more, or open the main round.")
+            add_tasks(round, drawn)
+        else:
+            round.takes_new_items = True
+            _add_missing(round)
+    take_in_new_items(project)  # an import may have ended while the round was hidden
+    return round
+
+
+def _add_missing(round: Round) -> None:
+    missing = Item.objects.of(round.project).filter(~Exists(round.tasks.filter(item=OuterRef("pk"))))
+    missing, last = missing.only(*SAMPLED_FIELDS).order_by("pk"), 0
+    while page := list(missing.filter(pk__gt=last)[:10_000]):
+        add_tasks(round, page)
+        last = page[-1].pk
+
+
+def take_in_new_items(project: Project) -> None:
+    for round in Round.objects.of(project).filter(takes_new_items=True).exclude(status=Round.Status.CLOSED):
+        _add_missing(round)
+
+
+def round_named(project: Project, name: str | None, kind: str = Round.Kind.MAIN) -> Round:
+    """The round of this name, or without one the project's only round of this kind."""
+    rounds = list(Round.objects.of(project))
+    found = [round for round in rounds if (round.name == name if name else round.kind == kind)]
+    if len(found) == 1:
+        return found[0]
+    problem = (
+        f"There is no round named “{name}”." if name else f"There are {len(found) or 'no'} {kind} rounds."
+    )
+    names = ", ".join(f"“{round.name}”" for round in found or rounds)
+    raise InputError(f"{problem} Name one with --round: {names}." if names else problem, field="round")

@@ -1,0 +1,70 @@
+"""A task's slots. Whatever changes one takes the task's lock first, then reads its assignments afresh."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotator.models import Assignment, Task
+
+State = Assignment.State
+
+
+def locked_tasks(ids: Iterable[int]) -> QuerySet[Task]:
+    tasks = Task.objects.filter(pk__in=list(ids)).select_related("item").order_by("pk")
+    return tasks.select_for_update(of=["self"], no_key=True)
+
+
+class Slots:
+    """A locked task with its assignments."""
+
+    def __init__(self, task: Task, assignments: Iterable[Assignment]) -> None:
+        self.task = task
+        self.by_rater = {assignment.rater_id: assignment for assignment in assignments}
+        for assignment in self.by_rater.values():
+            assignment.task = task
+
+    @classmethod
+    def lock(cls, task_id: int) -> "Slots":
+        task = locked_tasks([task_id]).get()
+        return cls(task, Assignment.objects.filter(task=task))
+
+    @classmethod
+    def lock_many(cls, ids: Iterable[int]) -> list["Slots"]:
+        tasks = list(locked_tasks(ids).prefetch_related("assignments"))
+        return [cls(task, task.assignments.all()) for task in tasks]
+
+    def take(self, assignment: Assignment) -> bool:
+        """Give the assignment a slot, unless it has one or none is free."""
+        self.by_rater[assignment.rater_id] = assignment
+        if assignment.slot is None and not self.task.closed_short:
+            used = {other.slot for other in self.by_rater.values()}
+            assignment.slot = next((n for n in range(self.task.overlap) if n not in used), None)
+            assignment.overlap = self.task.overlap
+        return assignment.slot is not None
+
+    def expire(self, assignment: Assignment) -> None:
+        assignment.state, assignment.slot = State.EXPIRED, None
+        assignment.save(update_fields=["state", "slot"])
+
+    def recount(self) -> Task:
+        task, held = self.task, [one for one in self.by_rater.values() if one.slot is not None]
+        task.answers = sum(assignment.counted for assignment in held)
+        task.free = 0 if task.closed_short else task.overlap - len(held)
+        return task
+
+    def save(self) -> None:
+        self.recount().save(update_fields=["answers", "free", "overlap", "closed_short"])
+
+
+def release(leases: QuerySet[Assignment]) -> int:
+    """Return these assignments' slots to the pool, where they are still open."""
+    released, leases = 0, leases.filter(state=State.OPEN)
+    for pk, task_id, rater_id in leases.order_by("task").values_list("pk", "task", "rater"):
+        with transaction.atomic():
+            slots = Slots.lock(task_id)
+            if leases.filter(pk=pk).exists():  # it may have been answered or renewed meanwhile
+                slots.expire(slots.by_rater[rater_id])
+                slots.save()
+                released += 1
+    return released

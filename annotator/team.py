@@ -1,0 +1,33 @@
+"""A project's members, and what their coming and going does to their tasks."""
+
+from django.db import transaction
+
+from annotator import slots
+from annotator.models import Assignment, Round
+from counterscope.core import accounts
+from counterscope.core.models import Link, Membership, Project, Role, User
+from counterscope.errors import Conflict
+
+
+def people_for(round: Round, language: str) -> list[int]:
+    """The ids of the users to whom the round's tasks in this language are open."""
+    members = Membership.objects.filter(project=round.project_id, role=round.role, user__is_active=True)
+    return [member.user_id for member in members if member.covers(language)]
+
+
+def set_roles(project: Project, user: User, roles: accounts.Roles) -> None:
+    """Replace a member's roles; none removes them. Their answers stay, and tasks they may not do return."""
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        leads = list(project.memberships.filter(role=Role.LEAD).values_list("user", flat=True))
+        if leads == [user.pk] and Role.LEAD not in roles:
+            raise Conflict(f"{user.username} is the only lead. Make someone else a lead first.")
+        project.memberships.filter(user=user).exclude(role__in=list(roles)).delete()
+        accounts.grant(project, user, roles)
+        if not roles:
+            user.links.filter(project=project, purpose=Link.Purpose.PASSWORD).delete()
+    held = Assignment.objects.filter(rater__project=project, rater__user=user)
+    for role, languages in roles.items():
+        allowed = {"task__language__in": languages} if languages else {}
+        held = held.exclude(round__role=role, **allowed)
+    slots.release(held)

@@ -1,0 +1,1 @@
+"""Pages for leads, annotators and adjudicators."""

@@ -1,0 +1,57 @@
+"""Votes: what gold, agreement and comparisons read."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from django.db.models import QuerySet
+
+from annotator.models import Assignment, Candidate, Rater, Task, Vote
+from annotator.schemas import Schema, Type
+from annotator.values import Values
+
+
+def human_votes() -> QuerySet[Vote]:
+    """Models' votes never count toward gold or human agreement."""
+    return Vote.objects.exclude(rater__kind=Rater.Kind.MODEL)
+
+
+def answers_by_task(tasks: Iterable[Task]) -> dict[int, dict[int, Values]]:
+    """For each task and rater, the values given about the item itself."""
+    answers: dict[int, dict[int, Values]] = defaultdict(lambda: defaultdict(dict))
+    votes = human_votes().filter(task__in=[task.pk for task in tasks], candidate=None)
+    for task, rater, question, value in votes.values_list("task", "rater", "question", "value"):
+        answers[task][rater][question] = value
+    return answers
+
+
+def candidates_as_seen(assignment: Assignment) -> list[Candidate]:
+    if not assignment.order:
+        return []
+    by_id = Candidate.objects.in_bulk(assignment.order)
+    return [by_id[pk] for pk in assignment.order]
+
+
+def votes_of(assignment: Assignment, schema: Schema) -> list[Vote]:
+    """The answer as unsaved votes, with positions turned back into candidates."""
+    seen: Mapping[int, Candidate] = dict(enumerate(candidates_as_seen(assignment), 1))
+    votes = []
+    for name, value in assignment.values.items():
+        question = schema[name]
+        cast: list[tuple[Candidate | None, object]] = [(None, value)]
+        if question.each_candidate:
+            cast = [(seen[int(position)], one) for position, one in value.items()]
+        elif question.type == Type.PICK:
+            cast = [(None, seen[value].label)]
+        elif question.type == Type.RANK:
+            cast = [(None, [seen[position].label for position in value])]
+        votes += [
+            Vote(
+                task_id=assignment.task_id,
+                rater_id=assignment.rater_id,
+                question=name,
+                candidate=on,
+                value=one,
+            )
+            for on, one in cast
+        ]
+    return votes
