@@ -22,7 +22,7 @@ ALIASES: dict[str, Sequence[str]] = {
         *("annotators", "raters", "workers", "coders", "username", "user", "user_id"),
     ),
     "language": ("lang", "language_code"),
-    "comment": ("comments", "note", "notes"),
+    "comment": ("comments", "note", "notes", "remark", "remarks"),
     "question": (),
     "flagged": (),
     "rater_kind": (),
@@ -37,6 +37,7 @@ _BOOKKEEPING = {
         *ALIASES,
         *ALIASES["item"],
         *ALIASES["rater"],
+        *ALIASES["comment"],
         *("parallel_id", "text", "target", "split", "revision", "guidelines", "schema", "answered_at"),
         *("seconds", "position", "reply", "timestamp", "created_at", "updated_at", "tweet", "post"),
         *("column 1", "Unnamed: 0"),
@@ -87,7 +88,8 @@ def _wide_item(table: Table, fields: Mapping[str, str]) -> str:
         return named
     raise InputError(
         f"{table.name} has no rater column, so its first column, {quoted(first)}, would be the item, but it "
-        f"does not look it. Map item=COLUMN, and rater=COLUMN if one of {listed(table.columns)} names raters.",
+        "does not seem to be. Map item=COLUMN, and rater=COLUMN if a column names the raters. "
+        f"The columns are {listed(table.columns)}.",
         code="missing_column",
         field="item",
     )
@@ -154,8 +156,8 @@ def find_layout(
     if "rater" not in fields:
         if renamed:
             raise InputError(
-                f"{table.name} has no rater column, so its columns are raters and {listed(renamed)} cannot be "
-                "mapped. Map rater=COLUMN if one of them names raters.",
+                f"{table.name} has no rater column, so its columns are raters and {listed(renamed)} cannot "
+                "be mapped. Map rater=COLUMN if one of them names raters.",
                 code="unknown_field",
             )
         if raters is None:
@@ -165,8 +167,9 @@ def find_layout(
         values = renamed or _question_columns(table, free, {}, None)
         if len(values) > 1:
             raise InputError(
-                f"{table.name}: {quoted(fields['question'])} names each row's question, but the answer could be "
-                f"in any of {listed(values.values())}. Map {VALUE}=COLUMN, or switch it off with question=.",
+                f"{table.name}: {quoted(fields['question'])} names each row's question, but the answer could "
+                f"be in any of {listed(values.values())}. Map {VALUE}=COLUMN, or, if it names no question, "
+                "map question= to nothing.",
                 code="ambiguous_column",
             )
         layout = Layout("questions", item, reply, fields, values)

@@ -1,6 +1,7 @@
 """Reads who gave which answer on which item, from long and wide tables."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from counterscope.tables.table import Row, Table, quoted, refuse
 
 _YES = {"1", "1.0", "true", "yes", "y", "x"}
 _NO = {"0", "0.0", "false", "no", "n"}
+_ENOUGH_TO_TELL = 10
 _SUMMARIES = {"total", "totals", "grand_total", "sum", "mean", "average", "totale"}
 
 
@@ -123,7 +125,7 @@ class _Reader:
             yield from ((item, rater, {question or VALUE: text}) for rater, text in cells.items())
             return
         for rater, values in self.spread(row, cells):
-            yield item, rater, {question: text for text in values.values()} if question else values
+            yield item, rater, {question: values.popitem()[1]} if question and values else values
 
     def read(self, row: Row) -> None:
         if not self.switch(row, "counted", True):
@@ -179,6 +181,39 @@ class _Reader:
         return hint
 
 
+def _check_direction(table: Table, layout: Layout, rows: list[AnswerRow]) -> None:
+    """{item: {rater: label}} and {rater: {item: label}} look alike, and either gives a plausible α."""
+    items = len({answer.item for answer in rows})
+    if layout.item == ["key"] and len(layout.values) > items:
+        raise InputError(
+            f"{table.name} would have {len(layout.values):,} raters and only {items:,} items. If its records "
+            "are raters, read it with raters in rows. If they are items, map item=key.",
+            code="ambiguous_layout",
+        )
+
+
+def _check_raters(table: Table, rows: list[AnswerRow]) -> None:
+    """A column of topics or sources, taken for a rater who never agrees, would quietly lower α."""
+    given: dict[str, list[str]] = {}
+    for answer in rows:
+        given.setdefault(answer.rater, []).extend(answer.values.values())
+    labels = {
+        rater: {normal(part) for value in set(values) for part in value.split("|")}
+        for rater, values in given.items()
+    }
+    users = Counter(label for used in labels.values() for label in used)
+    if max(users.values(), default=0) < 2:
+        return
+    for rater, used in labels.items():
+        numeric = any(label[-1:].isdigit() for label in used)
+        if len(given[rater]) >= _ENOUGH_TO_TELL and not numeric and all(users[label] == 1 for label in used):
+            raise InputError(
+                f"{table.name}: the column {quoted(rater)} shares no value with any other, so it may not be "
+                "a rater. Remove it, or name the raters.",
+                code="ambiguous_layout",
+            )
+
+
 def read_answers(
     table: Table,
     mapping: Mapping[str, str] = {},
@@ -203,6 +238,10 @@ def read_answers(
         faults.append(f"{table.place(rows[-1].number)}: this looks like a row of totals. Remove it.")
     if faults:
         raise FileFaults(faults)
+    if layout.across == "raters" and not raters:
+        if not mapping:
+            _check_direction(table, layout, rows)
+        _check_raters(table, rows)
 
     if "question" in layout.fields:
         names = list(reader.questions.values())

@@ -83,15 +83,15 @@ def _refuse_damaged_utf8(source: Source) -> None:
 
 def _check_western(source: Source) -> None:
     for number, line in _non_ascii_lines(source):
-        if sequences := len(_UTF8_SEQUENCE.findall(line)):
-            if sequences >= line.decode(errors="replace").count("\ufffd"):
-                _refuse_damaged_utf8(source)
+        sequences = len(_UTF8_SEQUENCE.findall(line))
+        if sequences and sequences >= line.decode(errors="replace").count("\ufffd"):
+            _refuse_damaged_utf8(source)
         text = line.decode("cp1252", errors="surrogateescape")
         if found := _NOT_WESTERN.search(text):
             near = text[max(0, found.start() - 15) : found.end() + 15].strip()
             raise refuse(
                 f"{source.name}, line {number}",
-                f"the encoding is not UTF-8, UTF-16 or Windows-1252: the text reads {quoted(near)}. {_ADVICE}",
+                f"the encoding is not UTF-8, UTF-16 or Windows-1252: it reads {quoted(near)}. {_ADVICE}",
             )
 
 

@@ -21,6 +21,11 @@ def _extent(cells: list[str]) -> int:
     return max((index for index, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
+def _is_comment(cells: list[str]) -> bool:
+    """A line of prose after "#", split only at its own commas. "# id,text" is a header."""
+    return cells[0].startswith("# ") and all(cell.startswith(" ") for cell in _filled(cells[1:]))
+
+
 def _has_title_above(sample: Grid, index: int) -> bool:
     """Whether the row at `index` is a header, and all rows above it are a title or notes.
 
@@ -29,18 +34,18 @@ def _has_title_above(sample: Grid, index: int) -> bool:
     names = _filled(sample[index])
     above = [cells for cells in sample[:index] if _filled(cells)]
     below = [cells for cells in sample[index + 1 :] if _filled(cells)]
-    width = max(len(_filled(cells)) for cells in above)
+    width = max(1 if _is_comment(cells) else len(_filled(cells)) for cells in above)
     if len(names) <= width or _NUMBER.fullmatch(names[0].strip()):
         return False
-    if sum(len(cells) >= _extent(sample[index]) for cells in below) < len(below) / 2:
+    if sum(len(_filled(cells)) > width for cells in below) < len(below) / 2:
         return False
     if not _filled(sample[index - 1]):
         return width == 1 or (bool(below) and not any(_NUMBER.fullmatch(name.strip()) for name in names))
-    if all(cells[0].startswith("# ") for cells in above):
-        return True
     if width > 1 or not below or any(name.startswith(" ") for name in names):
         return False
     last = above[-1]
+    if _is_comment(last):
+        return True
     if len(last) == 1:
         return len(above) > 1 or " " in last[0].strip()
     # In ",label" the empty name is that of an index column.

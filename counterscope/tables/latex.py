@@ -50,7 +50,7 @@ def _character(char: str) -> str:
         return ""
     if char.isascii():
         return char
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     if (plain := unicodedata.normalize("NFKC", char)).isascii():

@@ -1,4 +1,4 @@
-"""How much a file may hold. Each limit is far above real use and keeps a wrong file from exhausting memory."""
+"""How much a file may hold. The limits are far above real use, and keep a wrong file from filling memory."""
 
 MB = 1024 * 1024
 

@@ -10,9 +10,8 @@ from counterscope.errors import InputError
 from counterscope.tables.table import quoted
 
 _EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
-_WITH_POINT = re.compile(
-    rf"[-+]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}([, '])[0-9]{{3}}(?:\1[0-9]{{3}})*)(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}"
-)
+_GROUPED = r"[1-9][0-9]{0,2}([, '])[0-9]{3}(?:\1[0-9]{3})*"
+_WITH_POINT = re.compile(rf"[-+]?(?:(?:[0-9]+|{_GROUPED})(?:\.[0-9]*)?|\.[0-9]+){_EXPONENT}")
 _SWAP_MARKS = str.maketrans(".,", ",.")
 _SUPERSCRIPT = re.compile("[²³¹⁰-₉]")
 

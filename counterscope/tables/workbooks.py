@@ -1,10 +1,11 @@
 """XLSX, read and written."""
 
+import re
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from typing import IO
 from xml.parsers.expat import ExpatError
 
 from counterscope.errors import FileFaults, InputError
@@ -18,6 +19,7 @@ from counterscope.tables.workbook_survey import Sheet, survey
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CELL_CHARACTERS = 32_767
+_NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ExpatError, EOFError, OSError, KeyError, ValueError, RuntimeError)
 
 
@@ -92,12 +94,8 @@ class _Exact(float):
         return repr(float(self))
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str) -> None:
-    if text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own rich-text XML, and not escape it.
-        sheet.write_rich_string(row, column, text[:1], text[1:2], text[2:])
-    else:
-        sheet.write_string(row, column, text)
+def _escape(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def write_workbook(
@@ -115,9 +113,11 @@ def write_workbook(
         xlsxwriter.Workbook(target, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
     ):
         sheet = book.add_worksheet()
+        # XlsxWriter's own escaping misses sequences that overlap, such as _x005F_x000D_, and so alters them.
+        sheet._escape_control_characters = _escape
         sheet.freeze_panes(1, 0)
         for column, name in enumerate(columns):
-            _write_text(sheet, 0, column, name)
+            sheet.write_string(0, column, name)
         for row, cells in enumerate(rows, 1):
             if row >= EXCEL_ROWS:
                 raise too_much(f"A worksheet holds at most {EXCEL_ROWS - 1:,} rows below its header.")
@@ -126,10 +126,9 @@ def write_workbook(
                 if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**15):
                     sheet.write_number(row, column, _Exact(cell) if isinstance(cell, float) else cell)
                 elif cell:
-                    text = str(cell)
-                    if len(text.encode("utf-16-le")) > 2 * EXCEL_CELL_CHARACTERS:
+                    if len(str(cell).encode("utf-16-le")) > 2 * EXCEL_CELL_CHARACTERS:
                         raise too_much(
                             f"Row {row + 1}, column {quoted(columns[column])} is longer than the "
                             f"{EXCEL_CELL_CHARACTERS:,} characters that a worksheet's cell holds."
                         )
-                    _write_text(sheet, row, column, text)
+                    sheet.write_string(row, column, str(cell))
