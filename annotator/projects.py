@@ -34,7 +34,7 @@ def create_project(
         raise InputError("A project's name has at most 120 characters.", field="name")
     if not labels_items(schema := schema_files.parse(source)):
         raise InputError(
-            f"The schema “{schema.name}” rates replies or edits items, so it serves a round inside a project. "
+            f"The schema “{schema.name}” rates replies or edits items, so it serves a single round. "
             "Start the project from one that labels messages, such as “stereotypes”.",
             field="schema",
         )

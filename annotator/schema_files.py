@@ -28,9 +28,11 @@ KEYS_OF_TYPE = {
     Type.RANK: ("top",),
 }
 # Questions become columns of the exports, beside these.
-RESERVED = frozenset(
-    ["answered_at", "comment", "condition", "context", "counted", "flagged", "guidelines", "id", "implied_statement", "item", "language", "model", "original_text", "parallel_id", "position", "rater", "rater_kind", "reference", "reply", "revision", "round", "schema", "seconds", "split", "stale", "text"]
-)
+RESERVED = {
+    *("answered_at", "comment", "condition", "context", "counted", "flagged", "guidelines", "id"),
+    *("implied_statement", "item", "language", "model", "original_text", "parallel_id", "position"),
+    *("rater", "rater_kind", "reference", "reply", "revision", "round", "schema", "split", "stale", "text"),
+}
 MOST_POINTS = 101
 
 

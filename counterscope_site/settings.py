@@ -109,7 +109,11 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.contrib.humanize.templatetags.humanize", "counterscope.core.formats"],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "counterscope.core.formats",
+                "counterscope.core.page_tags",
+            ],
         },
     }
 ]

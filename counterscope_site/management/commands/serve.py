@@ -1,0 +1,98 @@
+import json
+import os
+import socket
+import time
+from argparse import Namespace
+from http.client import HTTPConnection
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+from django.db import connection
+
+from counterscope.core import accounts, commands, home
+from counterscope.core.jobs.kinds import QUEUES
+from counterscope.core.models import User
+from counterscope.errors import InputError
+from counterscope_site import processes
+
+WEB = "web server"
+EVERY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Command(commands.Command):
+    help = "Start the web server and its workers. Ctrl-C stops them all."
+    example = "serve --demo --port 8080"
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)"
+        )
+        parser.add_argument("--port", type=commands.positive, default=8000, help="default: %(default)s")
+        parser.add_argument("--demo", action="store_true", help="add the demo project, if it is not there")
+        parser.add_argument("--no-worker", action="store_true", help="leave jobs to `counterscope worker`")
+
+    def run(self, options: Namespace) -> None:
+        bound = _free_address(options.host, options.port)
+        host = EVERY_ADDRESS.get(options.host, options.host)
+        host_in_url = f"[{host}]" if ":" in host else host
+        home.remember_address(f"http://{host_in_url}:{options.port}")
+        # Listening everywhere with no name set, the server is reached under names that it cannot know.
+        unnamed = options.host in EVERY_ADDRESS and not settings.PUBLIC_URL
+        os.environ.setdefault("COUNTERSCOPE_HOSTS", "*" if unnamed else host_in_url)
+
+        project = None
+        if options.demo:
+            from counterscope_site import demo
+
+            project = demo.ensure(self.say)
+        setup = None
+        if not User.objects.filter(is_superuser=True).exists():
+            setup = home.address() + accounts.setup_link(project)
+        connection.close()
+
+        children = {WEB: ["-m", "counterscope_site.web", bound, str(options.port)]}
+        children |= processes.worker_commands(() if options.no_worker else QUEUES)
+        with processes.Supervisor(children, self.say) as supervisor:
+            while not _answers(EVERY_ADDRESS.get(bound, bound), options.port):
+                if not supervisor.alive(WEB):
+                    raise InputError("The web server did not start; its message is above.")
+                time.sleep(0.1)
+            self.announce(setup, options.json)
+            supervisor.watch()
+
+    def announce(self, setup: str | None, as_json: bool) -> None:
+        lines = [f"Counterscope is running at {home.address()}", f"Its data is in {settings.HOME}"]
+        if setup:
+            lines += ["", "Create the first account with this link, which works once:", f"  {setup}"]
+        lines += ["", "Ctrl-C stops it."]
+        self.stdout.write(
+            json.dumps({"url": home.address(), "setup_url": setup}) if as_json else "\n".join(lines)
+        )
+        self.stdout.flush()
+
+
+def _free_address(host: str, port: int) -> str:
+    """The host as an IP address, once we know that nothing listens there.
+
+    The server shares its port with any other that allows it, which would split requests between the two.
+    """
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        with socket.create_server((host, port), family=family) as probe:
+            return probe.getsockname()[0]
+    except (OSError, OverflowError) as error:
+        cause = os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else error
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {cause}. Choose another --host or --port."
+        ) from None
+
+
+def _answers(host: str, port: int) -> bool:
+    client = HTTPConnection(host, port, timeout=30)
+    try:
+        client.request("GET", "/healthz", headers={"Host": "localhost"})
+        return client.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        client.close()

@@ -1,0 +1,44 @@
+// What every page shares: htmx's token and failures, confirmations, and copy buttons.
+"use strict";
+
+// Read at send time, since signing in from another tab changes it.
+document.addEventListener("htmx:configRequest", (event) => {
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/);
+  if (token) event.detail.headers["X-CSRFToken"] = token[1];
+  event.detail.formData.delete("csrfmiddlewaretoken");
+});
+
+function whyItFailed(xhr) {
+  if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
+  if (!xhr.status) return "The server cannot be reached.";
+  if (xhr.status === 403 || xhr.status === 404) return "The server refused. Reload the page; you may no longer have access.";
+  return `The server failed (error ${xhr.status}).`;
+}
+
+document.addEventListener("htmx:afterRequest", (event) => {
+  const { xhr, elt } = event.detail;
+  const box = document.getElementById("trouble");
+  const fine = xhr.status >= 200 && (xhr.status < 400 || xhr.getResponseHeader("HX-Redirect"));
+  box.hidden = Boolean(fine) || elt.hasAttribute("data-own-errors");
+  if (!box.hidden) box.textContent = whyItFailed(xhr);
+});
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("change", (event) => {
+  if (event.target.closest("[data-submit-on-change]")) event.target.form.requestSubmit();
+});
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const field = button.previousElementSibling;
+  field.select();
+  // The clipboard API needs HTTPS or localhost, and a lab's server often has neither.
+  if (navigator.clipboard) await navigator.clipboard.writeText(field.value);
+  else document.execCommand("copy");
+  button.textContent = "Copied";
+});
