@@ -1,0 +1,95 @@
+"""From a model's name to its engine. A name is a hub name, an endpoint's name or an absolute path."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from counterscope.core.models import User
+from counterscope.errors import InputError
+from counterscope.inference.engine import Engine, ModelError
+from counterscope.inference.loading import open_engine
+from counterscope.tables.table import quoted
+from generation.models import Endpoint
+from generation.shipped import fixture
+
+HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+LONGEST_NAME = 500
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """No `languages` means any. A `trial` model is only for trying things out."""
+
+    name: str
+    label: str
+    note: str = ""
+    languages: tuple[str, ...] = ()
+    trial: bool = False
+
+
+def presets() -> dict[str, ModelChoice]:
+    return {
+        entry["name"]: ModelChoice(**{**entry, "languages": tuple(entry["languages"])})
+        for entry in fixture("models.yaml")
+    }
+
+
+def model_choices() -> list[ModelChoice]:
+    served = Endpoint.objects.order_by("name").values_list("name", "model")
+    endpoints = [ModelChoice(name, name, f"An endpoint that serves {model}.") for name, model in served]
+    return [*presets().values(), *endpoints]
+
+
+def choice_named(name: str) -> ModelChoice:
+    return presets().get(name) or ModelChoice(name, name)
+
+
+def check_model(name: str, by: User | None) -> str:
+    """The name to store. Only an administrator, or a command (`by` is None), may name a folder."""
+    name = name.strip()
+    if not name or len(name) > LONGEST_NAME or not name.isprintable():
+        raise InputError("Name a model, such as HuggingFaceTB/SmolLM2-135M-Instruct.", field="model")
+    if Endpoint.objects.filter(name=name).exists():
+        return name
+    # Unlike Path's methods, these do not raise on an overlong name or an unknown user's home.
+    if by is None and os.path.isdir(folder := os.path.expanduser(name)):  # noqa: PTH111, PTH112
+        return str(Path(folder).resolve())
+    if HUB_NAME.fullmatch(name) and ".." not in name:
+        return name
+    if by is not None and Path(name).is_absolute():
+        if by.is_superuser:
+            return str(Path(name))  # the worker may be another machine, so only it can look
+        raise InputError("Only an administrator may name a folder on the worker.", field="model")
+    endpoints = ", ".join(Endpoint.objects.order_by("name").values_list("name", flat=True))
+    kinds = ["a hub name (owner/model)", f"an endpoint ({endpoints or 'there are none yet'})"]
+    if by is None or by.is_superuser:
+        kinds.append("a folder's full path" if by else "a folder")
+    raise InputError(f"{quoted(name)} is not {', nor '.join(kinds)}.", field="model")
+
+
+def local_name(name: str) -> str:
+    """A checked name as transformers should get it, which would take a folder in place of the hub."""
+    if Path(name).is_absolute():
+        if not os.path.isdir(name):  # noqa: PTH112
+            raise ModelError(f"The worker has no folder {name}. Copy the model there.", code="missing")
+    elif not HUB_NAME.fullmatch(name):
+        raise ModelError(f"There is no endpoint “{name}”. An administrator can add it.", code="missing")
+    elif Path(name).exists():
+        raise ModelError(
+            f"{name} is a hub name, but also a path in the worker's directory, which would be loaded "
+            "in its place. Start the worker elsewhere, or have an administrator give the folder's full path.",
+            code="ambiguous_model",
+        )
+    return name
+
+
+def engine_for(name: str) -> Engine:
+    """For workers: this loads the model."""
+    endpoint = Endpoint.objects.filter(name=name).first()
+    return open_engine(endpoint.checked() if endpoint else local_name(name))
+
+
+def identity(name: str) -> list[str]:
+    """What tells one model's replies from another's, since an endpoint's name can be given to a new model."""
+    return [name, *Endpoint.objects.filter(name=name).values_list("model", flat=True)]

@@ -1,0 +1,44 @@
+"""The Outputs file."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from counterscope.core.models import Project
+from generation.models import Output
+from generation.outputs import current_outputs, stale_ids
+
+COLUMNS = [
+    *("item", "language", "model", "condition", "text", "prompt"),
+    *("temperature", "top_p", "repetition_penalty", "max_new_tokens", "settings"),
+    *("revision", "seed", "prompt_tokens", "new_tokens", "seconds", "flags", "stale"),
+    *("parallel_id", "message", "words", "words_asked", "labels_from", "prompt_version", "notes"),
+]
+# What servers call a setting, where that differs from our name for it.
+SENT_AS = {"max_new_tokens": "max_tokens", "repetition_penalty": "repeat_penalty"}
+SAMPLING = ("temperature", "top_p", "repetition_penalty", "max_new_tokens")
+
+
+def outputs_table(project: Project) -> tuple[list[str], Iterator[list[Any]]]:
+    """The outputs in force. A setting that the engine could not apply is empty."""
+
+    def rows() -> Iterator[list[Any]]:
+        outputs = current_outputs(project)
+        stale = stale_ids(project, outputs)
+        for output in outputs.select_related("item").order_by("item", "model", "condition").iterator():
+            yield _row(output, output.pk in stale)
+
+    return list(COLUMNS), rows()
+
+
+def _row(output: Output, stale: bool) -> list[Any]:
+    item, settings, details = output.item, output.settings, output.details
+    return [
+        *(item.key, item.language, output.model, output.condition, output.text, output.prompt),
+        *(settings.get(name, settings.get(SENT_AS.get(name))) for name in SAMPLING),
+        json.dumps(settings, sort_keys=True) if settings else "",
+        *(output.revision, output.seed, output.prompt_tokens, output.new_tokens, output.seconds),
+        *(output.flags, int(stale), item.parallel_id, output.message, output.words),
+        *(details.get("words_asked"), details.get("labels_from", ""), output.prompt_version),
+        details.get("notes", []),
+    ]

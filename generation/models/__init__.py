@@ -1,0 +1,3 @@
+from generation.models.experiments import Condition, Endpoint, Experiment, Output, OutputImport, Subject
+
+__all__ = ["Condition", "Endpoint", "Experiment", "Output", "OutputImport", "Subject"]

@@ -1,0 +1,157 @@
+"""Reading an Outputs file into unsaved outputs, with every fault named by row and column."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from annotator.items import ItemFinder
+from counterscope.core.digests import fingerprint
+from counterscope.core.models import Project
+from counterscope.errors import FileFaults, InputError
+from counterscope.inference.checks import FLAGS
+from counterscope.tables import limits
+from counterscope.tables.columns import match_columns
+from counterscope.tables.languages import parse_language
+from counterscope.tables.numbers import parse_number
+from counterscope.tables.table import Row, Table, quoted, refuse
+from generation.exports import COLUMNS, SAMPLING
+from generation.models import Output
+from generation.outputs import basis_of, count_words
+
+ALIASES: dict[str, tuple[str, ...]] = dict.fromkeys(COLUMNS, ()) | {
+    "item": ("item_id", "id"),
+    "language": ("lang",),
+    "model": ("model_name",),
+    "text": ("reply", "output", "generation", "counterspeech"),
+    "finish_reason": (),
+}
+REQUIRED = ("item", "model", "condition", "text")
+
+
+def read_outputs(project: Project, table: Table, mapping: Mapping[str, str]) -> list[Output]:
+    """One for each row; a row that repeats another gives an equal fingerprint."""
+    columns = match_columns(table, ALIASES, mapping, required=REQUIRED)
+    rows = list(table.rows())
+    if not rows:
+        raise refuse(table.name, "there are no rows below the header.")
+    finder = ItemFinder(project, {row.cells[columns["item"]].strip() for row in rows})
+    outputs, faults = [], []
+    first: dict[tuple[int, str, str], tuple[int, str]] = {}
+    for row in rows:
+        try:
+            output = _output(project, finder, _Cells(table, columns, row))
+        except InputError as error:
+            faults.append(str(error))
+        else:
+            key = (output.item_id, output.model, output.condition)
+            number, text = first.setdefault(key, (row.number, output.text))
+            if text != output.text:
+                faults.append(
+                    f"{table.place(row.number, columns['text'])}: row {number} gives another reply for the "
+                    "same item, model and condition. Keep one, or give them different conditions."
+                )
+            outputs.append(output)
+        if len(faults) >= limits.FAULTS:
+            break
+    if faults:
+        raise FileFaults(faults)
+    return outputs
+
+
+class _Cells:
+    def __init__(self, table: Table, columns: dict[str, str], row: Row) -> None:
+        self.table, self.columns, self.row = table, columns, row
+
+    def raw(self, field: str) -> str:
+        return self.row.cells[self.columns[field]] if field in self.columns else ""
+
+    def read(self, field: str, parse: Callable[[str], Any], *, required: bool = False) -> Any:
+        try:
+            if text := self.raw(field).strip():
+                return parse(text)
+            if required:
+                raise InputError("the cell is empty.")
+        except InputError as error:
+            raise InputError(f"{self.table.place(self.row.number, self.columns[field])}: {error}") from None
+        return None
+
+    def others(self) -> dict[str, str]:
+        known = set(self.columns.values())
+        return {name: cell for name, cell in self.row.cells.items() if name not in known and cell}
+
+
+def _output(project: Project, finder: ItemFinder, cells: _Cells) -> Output:
+    language = cells.read("language", parse_language) or ""
+    item = cells.read("item", lambda key: finder.find(key, language), required=True)
+    model = cells.read("model", _at_most(500), required=True)
+    condition = cells.read("condition", _at_most(60), required=True)
+    text, message = cells.raw("text").strip(), cells.raw("message")
+    if message.split() in ([], item.text.split()):
+        message = item.text
+    sampling = {name: value for name in SAMPLING if (value := cells.read(name, _amount)) is not None}
+    flags = {*cells.raw("flags").split("|"), *(["cut_off"] if cells.raw("finish_reason") == "length" else [])}
+    details = {
+        "words_asked": cells.read("words_asked", _whole(31)),
+        "labels_from": cells.raw("labels_from"),
+        "notes": cells.read("notes", lambda notes: notes.split("|")),
+        "stale_when_exported": cells.raw("stale").strip() == "1",
+        "other_columns": cells.others(),
+    }
+    return Output(
+        project=project,
+        item=item,
+        model=model,
+        condition=condition,
+        text=text,
+        words=count_words(text),
+        flags=[flag for flag in FLAGS if flag in flags],
+        message=message,
+        # No fingerprint is empty, so what was stale in its own project stays so.
+        basis="" if details["stale_when_exported"] else basis_of(message, {}),
+        fingerprint=fingerprint("imported", item.pk, model, condition, text),
+        prompt=cells.raw("prompt"),
+        prompt_version=cells.read("prompt_version", _at_most(20)) or "",
+        settings=cells.read("settings", _settings) or sampling,
+        revision=cells.raw("revision").strip(),
+        seed=cells.read("seed", _whole(63)),
+        prompt_tokens=cells.read("prompt_tokens", _whole(31)),
+        new_tokens=cells.read("new_tokens", _whole(31)),
+        seconds=cells.read("seconds", _amount),
+        details={name: value for name, value in details.items() if value},
+    )
+
+
+def _at_most(length: int) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if len(text) > length or not text.isprintable():
+            raise InputError(f"{quoted(text)} must be one line of at most {length} characters.")
+        return text
+
+    return parse
+
+
+def _whole(bits: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        digits = text.removesuffix(".0")
+        if not digits.isdecimal() or len(digits) > 19 or int(digits) >= 2**bits:
+            raise InputError(f"{quoted(text)} is not a whole number from 0 to {2**bits - 1:,}.")
+        return int(digits)
+
+    return parse
+
+
+def _amount(text: str) -> float:
+    if (number := parse_number(text)) < 0:
+        raise InputError(f"{quoted(text)} cannot be negative.")
+    return int(number) if number.is_integer() else number
+
+
+def _settings(text: str) -> dict[str, Any]:
+    """A JSON object as it is; anything else is someone's description of their settings."""
+    try:
+        settings = json.loads(text)
+        # Databases refuse NaN, NUL and half a surrogate pair, which JSON can spell.
+        storable = b"\\u0000" not in json.dumps(settings, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return {"as_given": text}
+    return settings if storable and isinstance(settings, dict) else {"as_given": text}

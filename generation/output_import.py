@@ -1,0 +1,103 @@
+"""Importing outputs that were made elsewhere: all of a file, or none of it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from counterscope.core.bulk import batches, paced
+from counterscope.core.models import Project
+from counterscope.errors import Conflict
+from counterscope.tables.table import Table
+from generation.conditions import conditions_of
+from generation.flags import flags_for
+from generation.models import Output, OutputImport
+from generation.output_files import read_outputs
+from generation.outputs import all_outputs
+
+
+@dataclass(frozen=True)
+class Imported:
+    """`superseded` counts the added outputs that take over from an earlier one, which stays."""
+
+    added: int
+    unchanged: int
+    superseded: int
+
+    def __str__(self) -> str:
+        rest = f", {self.superseded:,} of them in place of earlier replies" if self.superseded else ""
+        return f"Outputs added: {self.added:,}{rest}. Already there: {self.unchanged:,}."
+
+
+def import_outputs(
+    project: Project,
+    table: Table,
+    mapping: Mapping[str, str] = {},
+    *,
+    commit: Callable[[], AbstractContextManager[object]] = transaction.atomic,
+) -> Imported:
+    """A job passes its own `commit`, so that a cancelled import never shows."""
+    outputs = read_outputs(project, table, mapping)
+    record = _begin(project, table.name)
+    try:
+        new, superseded = _sift(project, outputs)
+        conditions = conditions_of(project)
+        for batch in paced(new, 200):
+            for output in batch:
+                output.source, output.chosen_at = record, timezone.now()
+                output.flags = flags_for(output, conditions.get(output.condition))
+            with commit():
+                _touch(record)
+                Output.objects.bulk_create(batch)
+        with commit():
+            _touch(record, finished=bool(new))
+    finally:
+        _purge(record.pk)
+    return Imported(len(new), len(outputs) - len(new), superseded)
+
+
+def _sift(project: Project, outputs: list[Output]) -> tuple[list[Output], int]:
+    texts: dict[tuple[int, str, str], set[str]] = {}
+    for ids in batches({output.item_id for output in outputs}):
+        known = all_outputs(project).filter(item__in=ids).values_list("item", "model", "condition", "text")
+        for item_id, model, condition, text in known:
+            texts.setdefault((item_id, model, condition), set()).add(text.strip())
+    new, superseded = [], 0
+    for output in outputs:
+        seen = texts.setdefault((output.item_id, output.model, output.condition), set())
+        if output.text not in seen:
+            new.append(output)
+            superseded += bool(seen)
+            seen.add(output.text)
+    return new, superseded
+
+
+def _begin(project: Project, name: str) -> OutputImport:
+    # Half a job's lease, so that a killed import is known for dead by the time its job runs again.
+    silent_since = timezone.now() - timedelta(seconds=settings.JOB_LEASE_SECONDS / 2)
+    for dead in OutputImport.objects.filter(project=project, finished=False, touched_at__lt=silent_since):
+        _purge(dead.pk)
+    try:
+        with transaction.atomic():
+            return OutputImport.objects.create(project=project, file=name)
+    except IntegrityError:
+        raise Conflict("Another import of outputs is under way. Try again in a minute.") from None
+
+
+def _touch(record: OutputImport, finished: bool = False) -> None:
+    # A purge blanks the name first, so an import that was only slow cannot finish with rows missing.
+    live = OutputImport.objects.filter(pk=record.pk).exclude(file="")
+    if not live.update(touched_at=timezone.now(), finished=finished):
+        raise Conflict("The import stalled and another took its place. Nothing was added; try again.")
+
+
+def _purge(pk: int) -> None:
+    unfinished = OutputImport.objects.filter(pk=pk, finished=False)
+    if unfinished.update(file=""):
+        for ids in paced(list(Output.objects.filter(source=pk).values_list("pk", flat=True))):
+            Output.objects.filter(pk__in=ids).delete()
+        unfinished.delete()

@@ -1,0 +1,59 @@
+"""Which outputs are in force, and which are stale."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotator.models import Item
+from counterscope.core.bulk import batches
+from counterscope.core.digests import fingerprint
+from counterscope.core.models import Project
+from generation.fields import values_of
+from generation.models import Output
+
+# Scripts written without spaces are counted a character at a time.
+WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]*[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")
+
+
+def count_words(text: str) -> int:
+    return sum(len(WORD.findall(token[:200])) for token in text.split())
+
+
+def all_outputs(project: Project) -> QuerySet[Output]:
+    """Those that were superseded too, but none from an unfinished import."""
+    return Output.objects.filter(Q(source=None) | Q(source__finished=True), project=project)
+
+
+def current_outputs(project: Project) -> QuerySet[Output]:
+    """One for each item, model and condition: the one last generated, imported or asked for again."""
+    later = Output.objects.filter(
+        Q(source=None) | Q(source__finished=True),
+        Q(chosen_at__gt=OuterRef("chosen_at")) | Q(chosen_at=OuterRef("chosen_at"), pk__gt=OuterRef("pk")),
+        item=OuterRef("item"),
+        model=OuterRef("model"),
+        condition=OuterRef("condition"),
+    )
+    return all_outputs(project).filter(~Exists(later))
+
+
+def basis_of(message: str, values: Mapping[str, Any]) -> str:
+    return fingerprint(message, values)
+
+
+def stale_ids(project: Project, outputs: Iterable[Output]) -> set[int]:
+    """The outputs whose item no longer has the text, statement or gold that they were made from."""
+    if isinstance(outputs, QuerySet):
+        rows = list(outputs.values_list("pk", "item", "fields", "basis"))
+    else:
+        rows = [(output.pk, output.item_id, output.fields, output.basis) for output in outputs]
+    items = {}
+    for ids in batches({item_id for _, item_id, _, _ in rows}):
+        items.update(Item.objects.in_bulk(ids))
+    values = values_of(project, list(items.values()), {name for _, _, names, _ in rows for name in names})
+    return {
+        pk
+        for pk, item_id, names, basis in rows
+        if basis != basis_of(items[item_id].text, {name: values[item_id][name] for name in names})
+    }
