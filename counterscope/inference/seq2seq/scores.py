@@ -22,6 +22,7 @@ ROUGES = ("rouge1", "rouge2", "rougeL")
 ROUGE_SIGNATURE = "rouge-score|f1|case:lc|tok:unicode|stem:no|refs:best"
 # sacrebleu's own choice for Japanese and Korean needs MeCab.
 BLEU_TOKENISERS = {"zh": "zh"} | dict.fromkeys(("ja", "km", "ko", "lo", "my", "th"), "char")
+BASELINES = ("copy_message", "commonest_statement")
 FEW_HELD_OUT = 30
 
 
@@ -67,27 +68,29 @@ def score_extractions(
         ]
         statements = [pair.statement for pair in train if pair.language == language]
         commonest = _commonest(statements)
-        entry = report["languages"][language] = {
+        scores = _beside_baselines(own, commonest)
+        report["languages"][language] = {
             "train_messages": trained[language],
             "train_pairs": len(statements),
             "held_out_messages": len(own),
             "commonest_statement": commonest,
-            "scores": dict.fromkeys(("model", "copy_message", "commonest_statement")),
+            "scores": scores,
         }
         report["warnings"] += _warnings(language, len(statements), len(own))
-        if not own:
-            continue
-        asked = [case for case, _ in own]
-        scores = entry["scores"]
-        scores["model"] = _score(asked, [output for _, output in own])
-        scores["copy_message"] = _score(asked, [flagged(c.message, c.message, language) for c in asked])
-        if commonest:
-            scores["commonest_statement"] = _score(
-                asked, [flagged(commonest, c.message, language) for c in asked]
-            )
-        if any(other and other["rougeL"] >= scores["model"]["rougeL"] for other in list(scores.values())[1:]):
+        if any(scores[name] and scores[name]["rougeL"] >= scores["model"]["rougeL"] for name in BASELINES):
             report["warnings"].append(f"In “{language}”, the model's ROUGE-L is no better than a baseline's.")
     return report
+
+
+def _beside_baselines(answered: Sequence[tuple[Case, Extraction]], commonest: str | None) -> dict[str, Any]:
+    scores: dict[str, Any] = dict.fromkeys(("model", *BASELINES))
+    if cases := [case for case, _ in answered]:
+        scores["model"] = _score(cases, [output for _, output in answered])
+        scores["copy_message"] = _score(cases, [flagged(c.message, c.message, c.language) for c in cases])
+        if commonest:
+            constant = [flagged(commonest, case.message, case.language) for case in cases]
+            scores["commonest_statement"] = _score(cases, constant)
+    return scores
 
 
 def _commonest(statements: Sequence[str]) -> str | None:
