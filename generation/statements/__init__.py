@@ -1,0 +1,1 @@
+"""Implied statements: training an extractor, extracting, and validation by two people."""
