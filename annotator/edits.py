@@ -45,7 +45,8 @@ def settle_and_apply(round: Round, tasks: Sequence[Task]) -> None:
         if all(row.source != Source.PENDING for row in outcome.values()):
             for name, row in outcome.items():
                 question = schema[name]
-                if question.edits and row.value:
+                # An answer has lost the text's outer spaces and CRs, which alone is no rewrite.
+                if question.edits and row.value and row.value.split() != fields[question.edits].split():
                     fields[question.edits] = row.value
                 fields |= {o.clears: "" for o in question.options if o.clears and o.value == row.value}
         for field, value in fields.items():
