@@ -118,11 +118,14 @@ def _check_length_source(known: dict[str, Template], name: str, source: str) -> 
         raise InputError(f"{followers[0]} takes its length from this condition.", field="length_of")
 
 
+def example_values(template: Template) -> dict[str, Any]:
+    values = {one.name: one.options[0][0] if one.options else f"<{one.name}>" for one in template.fields}
+    return values | {"message": "<message>", "language": "en", "words": 50}
+
+
 def _check_prompt(template: Template) -> None:
     """A condition must give what it says it gives, or its results would be reported under a false name."""
-    values: dict[str, Any] = {field.name: f"<{field.name}>" for field in template.fields}
-    values |= {field.name: field.options[0][0] for field in template.fields if field.options}
-    values |= {"message": "<message>", "language": "en", "words": 50}
+    values = example_values(template)
     prompt = render(template, values)
 
     def matters(name: str, others: Sequence[Any]) -> bool:
@@ -134,7 +137,7 @@ def _check_prompt(template: Template) -> None:
     for field in template.fields:
         if not matters(field.name, [value for value, _ in field.options[1:]] or ["another"]):
             raise InputError(
-                f"The user prompt never uses “{field.name}”. Add {{{{ {field.name} }}}}, or untick the field.",
+                f"The user prompt never uses {field.name}. Add {{{{ {field.name} }}}}, or untick it.",
                 field="user",
             )
     if template.length_of and not matters("words", [51]):

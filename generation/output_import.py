@@ -1,23 +1,33 @@
 """Importing outputs that were made elsewhere: all of a file, or none of it."""
 
+import secrets
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
+from typing import BinaryIO, cast
 
 from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from counterscope.core.bulk import batches, paced
-from counterscope.core.models import Project
+from counterscope.core.jobs.control import submit
+from counterscope.core.jobs.leases import Work
+from counterscope.core.models import Job, Project, User
 from counterscope.errors import Conflict
+from counterscope.tables.reading import read_table
 from counterscope.tables.table import Table
 from generation.conditions import conditions_of
 from generation.flags import flags_for
 from generation.models import Output, OutputImport
 from generation.output_files import read_outputs
 from generation.outputs import all_outputs
+
+KIND = "import_outputs"
 
 
 @dataclass(frozen=True)
@@ -101,3 +111,29 @@ def _purge(pk: int) -> None:
         for ids in paced(list(Output.objects.filter(source=pk).values_list("pk", flat=True))):
             Output.objects.filter(pk__in=ids).delete()
         unfinished.delete()
+
+
+def import_later(project: Project, upload: File, mapping: Mapping[str, str], by: User) -> Job:
+    """Check the file now, so that its faults go on the form, and leave flagging and saving to a worker."""
+    name = upload.name or "upload"
+    read_outputs(project, read_table(cast(BinaryIO, upload), name), mapping)
+    upload.seek(0)
+    stored = default_storage.save(f"uploads/outputs-{secrets.token_hex(12)}", upload)
+    params = {"stored": stored, "name": name, "mapping": dict(mapping)}
+    job = submit(KIND, f"Import outputs from {name}", project=project, by=by, params=params)
+    job.url = reverse("output_import", args=[project.slug, job.pk])
+    job.save(update_fields=["url"])
+    return job
+
+
+def run_import(work: Work) -> None:
+    params, project = work.params, work.job.project
+    assert project
+    if not work.job.result:
+        with default_storage.open(params["stored"]) as file:
+            table = read_table(cast(BinaryIO, file), params["name"])
+            imported = import_outputs(project, table, params["mapping"], commit=work.commit)
+        with work.commit() as job:
+            job.result = asdict(imported)
+            job.save(update_fields=["result"])
+    default_storage.delete(params["stored"])

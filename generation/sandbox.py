@@ -75,7 +75,7 @@ def _check(parent: nodes.Node, part: str, loops: int) -> None:
                 raise _fault(
                     part,
                     node.lineno,
-                    "a loop can go over “fields”, and within that over a field's “options”.",
+                    "a loop can go over “fields”, and within that over “options”.",
                 )
         _check(node, part, loops + isinstance(node, nodes.For))
 

@@ -1,0 +1,111 @@
+"""Which items an experiment answers, and why the others are left out."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotator.items import ItemFinder
+from annotator.models import Item
+from annotator.sampling import sample_items
+from counterscope.core.models import Project
+from counterscope.errors import InputError
+from counterscope.tables.languages import language_name
+from counterscope.tables.table import listed
+from generation.fields import ITEM_FIELDS, Lack, values_of
+from generation.models import Subject
+from generation.prompts import Template
+from generation.shuffling import borrowed_labels
+
+IDS_KEPT = 20
+
+
+@dataclass(frozen=True)
+class Selection:
+    """No `languages` or `ids` means all. `limit` and `sample` count the usable items of each language."""
+
+    languages: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    limit: int | None = None
+    sample: int | None = None
+    sample_seed: int = 0
+
+
+def choose_subjects(
+    project: Project, selection: Selection, templates: Sequence[Template], served: Collection[str], seed: int
+) -> tuple[list[Subject], list[dict[str, Any]]]:
+    """Unsaved subjects, and the reasons for leaving items out. `served` is the models' languages.
+
+    An item that one condition cannot answer is left out of all, so that conditions stay paired.
+    """
+    items = _candidates(project, selection)
+    # Labels first: "no stereotype" says more than the missing statement that follows from it.
+    needed = dict.fromkeys(name for template in templates for name in template.field_names)
+    values = values_of(project, items, sorted(needed, key=lambda name: name in ITEM_FIELDS))
+    borrowed = borrowed_labels(project, templates, sorted({item.language for item in items}), seed)
+    shuffled = {template.name for template in templates if template.shuffled}
+
+    usable, left_out, unwanted = [], defaultdict(list), set(selection.without)
+    for item in items:
+        lack = next((value for value in values[item.pk].values() if isinstance(value, Lack)), None)
+        if item.key in unwanted:
+            left_out["Left out by id"].append(item.key)
+        elif item.language not in served:
+            left_out[f"No chosen model is for {language_name(item.language)}"].append(item.key)
+        elif lack:
+            left_out[lack.reason].append(item.key)
+        elif shuffled - borrowed[item.pk].keys():
+            left_out["No other item in its language has different labels"].append(item.key)
+        else:
+            usable.append(item)
+
+    if selection.sample:
+        usable = sample_items(usable, selection.sample, selection.sample_seed)
+    elif selection.limit:
+        usable = _first(usable, selection.limit)
+    subjects = [
+        Subject(item=item, message=item.text, values=values[item.pk], borrowed=borrowed[item.pk])
+        for item in sorted(usable, key=lambda item: (item.language, item.pk))
+    ]
+    reasons = sorted(left_out.items(), key=lambda entry: -len(entry[1]))
+    return subjects, [{"reason": why, "count": len(keys), "ids": keys[:IDS_KEPT]} for why, keys in reasons]
+
+
+def _candidates(project: Project, selection: Selection) -> list[Item]:
+    if selection.limit and selection.sample:
+        raise InputError("Give a limit or a sample, not both.", field="size")
+    if not Item.objects.of(project).exists():
+        raise InputError("The project has no items yet. Import some first.", code="nothing_to_generate")
+    for language in selection.languages:
+        if language not in project.languages:
+            raise InputError(
+                f"The project has no items in {language_name(language)}. "
+                f"Its languages are {', '.join(project.languages)}.",
+                field="languages",
+            )
+    finder = ItemFinder(project, selection.ids + selection.without)
+    for field, keys in (("ids", selection.ids), ("without", selection.without)):
+        if unknown := [key for key in keys if not finder.with_key(key)]:
+            raise InputError(f"The project has no item with the id {listed(unknown, 10)}.", field=field)
+    items = Item.objects.of(project).filter(language__in=selection.languages or project.languages)
+    wanted = set(selection.ids)
+    return [item for item in items.order_by("pk") if not wanted or item.key in wanted]
+
+
+def _first(items: list[Item], size: int) -> list[Item]:
+    """The first of each language, starting with the messages that most languages have."""
+    languages: dict[str | int, set[str]] = defaultdict(set)
+    first_seen: dict[str | int, int] = {}
+    for item in items:
+        languages[item.parallel_id or item.pk].add(item.language)
+        first_seen.setdefault(item.parallel_id or item.pk, item.pk)
+
+    def rank(item: Item) -> tuple[int, int]:
+        message = item.parallel_id or item.pk
+        return -len(languages[message]), first_seen[message]
+
+    chosen: dict[str, list[Item]] = defaultdict(list)
+    for item in sorted(items, key=rank):
+        chosen[item.language].append(item)
+    return [item for of_language in chosen.values() for item in of_language[:size]]

@@ -1,0 +1,106 @@
+"""Browsing outputs side by side, one output's record, and importing."""
+
+from typing import Any
+
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from counterscope.core.access import Request, project_view
+from counterscope.core.forms import errors_on
+from counterscope.core.models import Project
+from counterscope.inference.checks import FLAGS
+from counterscope.tables.reading import SUFFIXES
+from generation import browsing
+from generation import output_import as importing
+from generation.conditions import conditions_of
+from generation.engines import choice_named
+from generation.flags import FLAG_NAMES
+from generation.models import Experiment
+from generation.outputs import all_outputs, current_outputs, stale_ids
+from generation.prompts import as_text
+from generation.summaries import mixtures, place_of, summarise
+
+MAPPED = ("item", "language", "model", "condition", "text")
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(widget=forms.FileInput({"accept": ",".join(SUFFIXES)}))
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in MAPPED:
+            self.fields[name] = forms.CharField(label=f"Column for {name}", required=False, max_length=200)
+
+
+@project_view()
+def outputs(request: Request, project: Project) -> HttpResponse:
+    asked = {
+        name: request.GET.get(name, "").replace("\0", "")
+        for name in ("q", "model", "language", "condition", "show", "experiment")
+    }
+    experiments = list(Experiment.objects.of(project).only("name").order_by("-pk"))
+    experiment = next((one for one in experiments if str(one.pk) == asked["experiment"]), None)
+    whole = experiment.outputs.all() if experiment else current_outputs(project)
+    chosen = browsing.narrowed(whole, **{name: asked[name] for name in ("model", "language", "condition")})
+    stale, order = stale_ids(project, chosen), list(conditions_of(project))
+    items = browsing.matching_items(chosen, stale, q=asked["q"], show=asked["show"])
+    page = Paginator(items, 10).get_page(request.GET.get("page"))
+    on_page = chosen.filter(item__in=list(page)).select_related("item")
+    cells = set(all_outputs(project).values_list("model", "condition").distinct())
+    models = {name: choice_named(name) for name in sorted({model for model, _ in cells})}
+    context = {
+        "asked": asked,
+        "page": page,
+        "spreads": browsing.side_by_side(on_page, order, across_models=bool(asked["condition"])),
+        "summaries": summarise(chosen, stale, order, pooled=True),
+        "mixtures": mixtures(chosen),
+        "stale_ids": stale,
+        "models": models,
+        "labels": {name: choice.label for name, choice in models.items()},
+        "trial_models": [choice for choice in models.values() if choice.trial],
+        "conditions": sorted({name for _, name in cells}, key=lambda name: place_of(name, order)),
+        "experiments": experiments,
+        "shows": browsing.SHOW,
+        "flag_names": FLAG_NAMES,
+    }
+    return render(request, "generation/outputs.html", context)
+
+
+@project_view()
+def output(request: Request, project: Project, pk: int) -> HttpResponse:
+    output = get_object_or_404(all_outputs(project).select_related("item"), pk=pk)
+    cell = {"item": output.item, "model": output.model, "condition": output.condition}
+    context = {
+        "output": output,
+        "stale": bool(stale_ids(project, [output])),
+        "in_force": current_outputs(project).get(**cell),
+        "others": all_outputs(project).filter(**cell).exclude(pk=pk).order_by("-pk"),
+        "flags": [FLAGS[flag] for flag in output.flags],
+        "given": [(name, as_text(value)) for name, value in output.details.get("given", {}).items()],
+        "settings": sorted(output.settings.items()),
+        "other_columns": list(output.details.get("other_columns", {}).items()),
+    }
+    return render(request, "generation/output.html", context)
+
+
+@project_view()
+def import_outputs(request: Request, project: Project) -> HttpResponse:
+    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    if form.is_valid():
+        with errors_on(form):
+            mapping = {name: form.cleaned_data[name] for name in MAPPED if form.cleaned_data[name]}
+            return redirect(
+                importing.import_later(project, form.cleaned_data["file"], mapping, request.user).url
+            )
+    return render(
+        request, "generation/import.html", {"form": form, "mapped": [form[name] for name in MAPPED]}
+    )
+
+
+@project_view()
+def output_import(request: Request, project: Project, pk: int) -> HttpResponse:
+    job = get_object_or_404(project.jobs, pk=pk, kind=importing.KIND)
+    imported = importing.Imported(**job.result) if job.result else None
+    return render(request, "generation/import.html", {"job": job, "imported": imported})
