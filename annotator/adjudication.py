@@ -17,6 +17,8 @@ from counterscope.core.digests import seeded
 from counterscope.core.models import Project, User
 from counterscope.errors import Conflict
 
+SETTLED = "The votes have changed, and this question no longer needs a decision."
+
 
 def reachable(project: Project, languages: list[str]) -> QuerySet[Gold]:
     """What an adjudicator may open: what waits for them, and what has been ruled on."""
@@ -56,8 +58,7 @@ def decide(row: Gold, user: User, value: Any, *, reason: str = "", seen: str | N
     """Rule on one question. `seen` is the `version` of the row that the adjudicator was shown."""
     round, task = row.round, locked_tasks([row.task_id]).get()
     question = round.schema.parsed[row.question]
-    alone = Schema("", "", "", (question.unconditional(),))
-    value = clean(alone, {question.name: value}).get(question.name)
+    value = clean(Schema.of_one(question), {question.name: value}).get(question.name)
     reason, rater = clean_text(reason, "reason"), rater_for(round.project, user)
 
     now = task.gold.filter(question=question.name).select_related("decision").first()
@@ -70,9 +71,7 @@ def decide(row: Gold, user: User, value: Any, *, reason: str = "", seen: str | N
     ):
         return last
     if now is None or not (now.queued or last):
-        raise Conflict(
-            "The votes have changed, and this question no longer needs a decision.", code="settled"
-        )
+        raise Conflict(SETTLED, code="settled")
     if seen is not None and seen != now.version:
         raise Conflict(
             "The votes or the decision changed while you were reading. Reload to see them.", code="stale"

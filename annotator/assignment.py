@@ -48,7 +48,12 @@ class Desk:
 
     @property
     def history(self) -> QuerySet[Assignment]:
-        """What they have answered or skipped, latest first."""
+        """What they have answered or skipped, latest first.
+
+        A closed round shows none, since a pilot's items are labelled afresh in the main round.
+        """
+        if self.round.status == Round.Status.CLOSED:
+            return self.assignments.none()
         return self.assignments.filter(done_at__isnull=False).order_by("-done_at", "-pk")
 
 

@@ -80,7 +80,8 @@ def gold_of(project: Project, items: Iterable[Item], round: Round | None = None)
     rounds = [round.pk] if round else list(main_rounds(project).values_list("pk", flat=True))
     found = {item.pk: ItemGold() for item in items}
     for ids in batches(found):
-        rows = Gold.objects.filter(task__item__in=ids, task__round__in=rounds).select_related("task")
+        rows = Gold.objects.filter(task__item__in=ids, task__round__in=rounds)
+        rows = rows.select_related("task", "decision__rater")
         for row in rows.order_by("round", "pk"):
             if found[row.task.item_id].round_id != row.round_id:
                 found[row.task.item_id] = ItemGold(row.round_id)

@@ -110,7 +110,7 @@ class _Pass:
         else:
             problem = f"has the id {quoted(row.key)}" if "id" in row.columns else "has this text"
             self.faults.append(
-                f"{row.place('id')}: an earlier row {problem} too, with other values. Give each an id of its own."
+                f"{row.place('id')}: an earlier row {problem} too, but other values. Give each its own id."
             )
         return True
 
@@ -118,7 +118,7 @@ class _Pass:
         text = row.fields.get("text", "")
         if not text and "text" not in row.columns:
             self.faults.append(
-                f"{row.place('id')}: the project has no item {quoted(row.key)}, and the file has no text column."
+                f"{row.place('id')}: the project has no item {quoted(row.key)}, and no column holds a text."
             )
         elif not text:
             self.faults.append(f"{row.place('text')}: the text is empty.")
@@ -171,7 +171,7 @@ def import_items(
     only: Sequence[str] = (),
     dry_run: bool = False,
     author: User | None = None,
-    on_batch: Callable[[int, int], None] = lambda done, total: None,
+    on_batch: Callable[[], None] = lambda: None,
 ) -> Summary:
     """Add new items and fill the empty fields of known ones. `language` is for rows that name none."""
     default, kept = parse_language(language) if language else "", frozenset(map(parse_language, only))
@@ -189,7 +189,7 @@ def import_items(
     if summary.added or summary.filled:
         source = _begin(project, ", ".join(table.name for table in tables), author)
         try:
-            summary = _write(source, reading(), lambda done: on_batch(done, summary.added))
+            summary = _write(source, reading(), on_batch)
         except BaseException:
             _purge(source)
             raise
@@ -207,7 +207,7 @@ def _begin(project: Project, files: str, author: User | None) -> Import:
         raise Conflict("Another import is running in this project. Try again in a minute.") from None
 
 
-def _write(source: Import, reading: _Pass, on_batch: Callable[[int], None]) -> Summary:
+def _write(source: Import, reading: _Pass, on_batch: Callable[[], None]) -> Summary:
     def still_ours(**changes: bool) -> None:
         if not Import.objects.filter(pk=source.pk).update(touched_at=timezone.now(), **changes):
             raise Conflict("The import stalled and was given up. Nothing was added; try again.")
@@ -218,7 +218,7 @@ def _write(source: Import, reading: _Pass, on_batch: Callable[[int], None]) -> S
         with transaction.atomic():
             still_ours()
             Item.objects.bulk_create(batch)
-        on_batch(reading.summary.added)
+        on_batch()
     with transaction.atomic():
         still_ours(finished=True)
         for fills in batches(reading.fills):

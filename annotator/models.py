@@ -1,4 +1,6 @@
+import json
 import secrets
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -99,6 +101,7 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["project", "id"], name="items_in_order"),
             models.Index(fields=["project", "parallel_id"], name="item_translations"),
+            models.Index(fields=["project", "twin_key"], name="item_twins"),
         ]
 
     def __str__(self) -> str:
@@ -430,8 +433,13 @@ class Gold(models.Model):
 class AgreementReport(models.Model):
     round = models.OneToOneField(Round, models.CASCADE, related_name="report")
     inputs = models.CharField(max_length=20)
-    content = models.JSONField()
+    # Not a JSONField, since PostgreSQL would reorder the keys, and with them the labels.
+    content_json = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
         return f"Agreement in round {self.round_id}"
+
+    @cached_property
+    def content(self) -> dict[str, Any]:
+        return json.loads(self.content_json)

@@ -67,9 +67,6 @@ class Question:
         given = parent_value if isinstance(parent_value, list) else [parent_value]
         return any(value in self.parent_values for value in given)
 
-    def unconditional(self) -> "Question":
-        return replace(self, parent="", parent_values=())
-
     def wording_of(self, value: Any, language: str = "en") -> str:
         """A stored value as a person reads it."""
         if isinstance(value, list):
@@ -90,6 +87,11 @@ class Schema:
     description: str
     questions: tuple[Question, ...]
     show: tuple[str, ...] = ()
+
+    @classmethod
+    def of_one(cls, question: Question) -> "Schema":
+        """The question by itself, as an adjudicator is asked it."""
+        return cls("", "", "", (replace(question, parent="", parent_values=()),))
 
     def __getitem__(self, name: str) -> Question:
         for question in self.questions:

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from types import FrameType, TracebackType
 
 WATCHED = "COUNTERSCOPE_WATCHED"
@@ -98,10 +99,8 @@ class Supervisor:
 
 def _kill(child: subprocess.Popen[bytes]) -> None:
     """End the child and whatever it started."""
-    try:
-        os.killpg(child.pid, signal.SIGKILL) if hasattr(os, "killpg") else child.kill()
-    except (ProcessLookupError, PermissionError):
-        pass
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(child.pid, signal.SIGKILL)
     child.wait()
     if child.stdin:
         child.stdin.close()

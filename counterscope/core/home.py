@@ -7,6 +7,7 @@ from pathlib import Path
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
+from django.http import HttpRequest
 from filelock import FileLock
 
 from counterscope.errors import InputError
@@ -64,3 +65,8 @@ def address() -> str:
     """Where links made outside a request point: COUNTERSCOPE_URL, or where `serve` last listened."""
     saved = settings.HOME / "address"
     return settings.PUBLIC_URL or (saved.read_text() if saved.exists() else "http://127.0.0.1:8000")
+
+
+def link(request: HttpRequest, path: str) -> str:
+    """An address to send to someone else."""
+    return settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path)

@@ -1,0 +1,1 @@
+"""Agreement: of a round or a file, as figures, tables and downloads."""

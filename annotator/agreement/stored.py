@@ -1,0 +1,62 @@
+"""A round's stored report, and the job that brings it up to date."""
+
+import json
+from datetime import timedelta
+
+from django.db.models import Count, Max, Q, Sum
+from django.urls import reverse
+from django.utils import timezone
+
+from annotator.agreement import of_round
+from annotator.models import AgreementReport, Round
+from counterscope.core.digests import fingerprint
+from counterscope.core.jobs import control
+from counterscope.core.jobs.kinds import job_kind
+from counterscope.core.jobs.leases import Work
+from counterscope.core.models import ACTIVE, Job, User
+
+
+def inputs(round: Round) -> str:
+    """Changes whenever an answer, a task, the gold or a role behind the report does."""
+    parts: list[object] = [sorted(round.project.memberships.values_list("user", "role"))]
+    for each in [*of_round.pilots_before(round), round]:
+        parts += [
+            each.assignments.aggregate(Sum("revision")),
+            each.tasks.aggregate(Count("pk"), Sum("answers"), short=Count("pk", filter=Q(closed_short=True))),
+            each.gold.aggregate(Count("pk"), Max("pk")),
+        ]
+    return fingerprint(parts)
+
+
+def is_recent(report: AgreementReport) -> bool:
+    return report.created_at > timezone.now() - timedelta(seconds=20)
+
+
+def latest_job(round: Round) -> Job | None:
+    return round.project.jobs.filter(kind="agreement", params__round=round.pk).order_by("pk").last()
+
+
+def request_report(round: Round, by: User | None) -> Job:
+    job = latest_job(round)
+    if job and job.state in ACTIVE:
+        return job
+    url = reverse("agreement", args=[round.project.slug, round.pk])
+    title = f"Agreement in “{round.name}”"
+    return control.submit(
+        "agreement", title, project=round.project, by=by, params={"round": round.pk}, url=url
+    )
+
+
+@job_kind("agreement")
+def compute(work: Work) -> None:
+    round = Round.objects.get(pk=work.params["round"])
+    # Noted first, so that an answer given while the report is computed makes it stale.
+    basis = inputs(round)
+    content = of_round.report(round)
+    with work.commit():
+        fields = {
+            "inputs": basis,
+            "content_json": json.dumps(content, allow_nan=False),
+            "created_at": timezone.now(),
+        }
+        AgreementReport.objects.update_or_create(round=round, defaults=fields)

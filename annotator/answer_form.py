@@ -1,0 +1,148 @@
+"""A schema as an HTML form: its fields, a key for every choice, and the way back from a POST to values."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.http import QueryDict
+
+from annotator.models import Task
+from annotator.schemas import Question, Schema, Type
+from annotator.values import Values
+
+# K, L and M are left for skip, flag and comment.
+KEY_ROWS = ("1234567890", "qwertyuiop", "asdfghj", "zxcvbn")
+MOST_BUTTONS = 11
+PREFIX = "q:"
+
+
+@dataclass
+class Choice:
+    value: str
+    label: str
+    help: str = ""
+    key: str = ""
+    checked: bool = False
+
+
+@dataclass
+class Field:
+    """`control` is radio, checkbox, number or text. `when` is JSON: the parent's field and its values."""
+
+    name: str
+    question: Question
+    label: str
+    help: str
+    control: str
+    choices: list[Choice] = field(default_factory=list)
+    value: Any = ""
+    original: str | None = None
+    when: str = ""
+    hidden: bool = False
+    ends: tuple[str, str] = ("", "")
+
+
+@dataclass
+class Layout:
+    """With `keys_in_rows` each question has a keyboard row; otherwise keys answer the current question."""
+
+    by_candidate: list[list[Field]]
+    whole: list[Field]
+    keys_in_rows: bool
+
+
+def _name(question: Question, at: int | None = None) -> str:
+    return f"{PREFIX}{question.name}" + (f":{at}" if at else "")
+
+
+def _places(question: Question, candidates: int) -> range:
+    return range(1, min(question.top or candidates, candidates) + 1)
+
+
+def layout(schema: Schema, task: Task, values: Values, candidates: int = 0) -> Layout:
+    def fields(question: Question, at: int | None = None) -> list[Field]:
+        value, parent = values.get(question.name), values.get(question.parent)
+        parent_at = at if question.parent and schema[question.parent].each_candidate else None
+        value = (value or {}).get(str(at)) if at else value
+        parent = (parent or {}).get(str(parent_at)) if parent_at else parent
+        if question.type == Type.RANK:
+            ranked = dict(enumerate(value or [], 1))
+            made = [
+                _field(question, task, ranked.get(n), candidates, n) for n in _places(question, candidates)
+            ]
+        else:
+            made = [_field(question, task, value, candidates, at)]
+        for one in made if question.parent else ():
+            one.when = json.dumps([_name(schema[question.parent], parent_at), question.parent_values])
+            one.hidden = not question.asked(parent)
+        return made
+
+    each = [question for question in schema.questions if question.each_candidate]
+    by_candidate = [[one for q in each for one in fields(q, at)] for at in range(1, candidates + 1)]
+    whole = [one for question in schema.questions if not question.each_candidate for one in fields(question)]
+    keyed = [one for some in [*by_candidate, whole] for one in some if one.choices]
+    return Layout(by_candidate, whole, _give_keys(keyed))
+
+
+def _field(question: Question, task: Task, value: Any, candidates: int, at: int | None) -> Field:
+    language = task.language
+    label = question.label[language] + (f" · {at}" if question.type == Type.RANK else "")
+    made = Field(_name(question, at), question, label, question.help[language], "radio", value=value)
+    made.ends = (question.low[language], question.high[language])
+    if question.type == Type.TEXT:
+        made.control, made.original = "text", task.shown(question.edits) if question.edits else None
+        made.value = value or made.original or ""
+    elif len(question.points) > MOST_BUTTONS:
+        made.control = "number"
+    elif question.options:
+        made.control = "checkbox" if question.type == Type.MULTI else "radio"
+        made.choices = [
+            Choice(one.value, one.label[language], one.help[language]) for one in question.options
+        ]
+    elif question.points:
+        made.choices = [Choice(str(point), str(point)) for point in question.points]
+    else:
+        made.choices = [Choice(str(position), f"Reply {position}") for position in range(1, candidates + 1)]
+    chosen = [str(one) for one in value] if isinstance(value, list) else [] if value is None else [str(value)]
+    for choice in made.choices:
+        choice.checked = choice.value in chosen
+    return made
+
+
+def _give_keys(fields: Sequence[Field]) -> bool:
+    in_rows = len(fields) <= len(KEY_ROWS) and all(
+        one.question.options and len(one.choices) <= len(row)
+        for one, row in zip(fields, KEY_ROWS, strict=False)
+    )
+    for number, one in enumerate(fields):
+        keys = KEY_ROWS[number] if in_rows else "".join(KEY_ROWS)
+        if one.question.points and one.question.points[0] == 0:
+            keys = "0123456789q"  # a digit must never give another number
+        elif one.question.points and one.question.points[0] != 1:
+            digits = all(len(choice.value) == 1 for choice in one.choices)
+            keys = "".join(choice.value for choice in one.choices) if digits else "".join(KEY_ROWS[1:])
+        for choice, key in zip(one.choices, keys, strict=False):
+            choice.key = key
+    return in_rows
+
+
+def posted_values(schema: Schema, data: QueryDict, candidates: int = 0) -> Values:
+    """The form's values in the API's shape. They are checked where they are saved."""
+
+    def read(question: Question, at: int | None = None) -> Any:
+        if question.type == Type.MULTI:
+            return data.getlist(_name(question, at))
+        text = data.get(_name(question, at), "")
+        is_number = question.type not in (Type.CHOICE, Type.TEXT) and text.removeprefix("-").isdecimal()
+        return int(text) if is_number and len(text) < 10 else text
+
+    values: Values = {}
+    for question in schema.questions:
+        if question.each_candidate:
+            values[question.name] = {str(at): read(question, at) for at in range(1, candidates + 1)}
+        elif question.type == Type.RANK:
+            values[question.name] = [one for n in _places(question, candidates) if (one := read(question, n))]
+        else:
+            values[question.name] = read(question)
+    return values

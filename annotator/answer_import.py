@@ -1,0 +1,256 @@
+"""Importing answers that were given elsewhere: all of a file or none of it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count, F
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from annotator import rounds
+from annotator.edits import settle_and_apply
+from annotator.items import ItemFinder
+from annotator.models import Assignment, Item, Rater, Revision, Round, Task, Vote
+from annotator.projects import labelling_schema
+from annotator.raters import raters_by_name
+from annotator.schemas import Schema
+from annotator.slots import Slots
+from annotator.values import Values, clean, clean_text, from_cell
+from annotator.votes import votes_of
+from counterscope.core.bulk import batches, paced
+from counterscope.core.formats import counted
+from counterscope.core.models import Project
+from counterscope.errors import Conflict, FileFaults, InputError
+from counterscope.tables.answer_layouts import VALUE
+from counterscope.tables.answers import AnswerRow, read_answers
+from counterscope.tables.columns import normal
+from counterscope.tables.table import Table, listed, quoted
+
+State = Assignment.State
+
+
+@dataclass
+class Summary:
+    """`short` counts the round's tasks that have fewer answers than its overlap, and so no gold yet."""
+
+    round: Round | None = None
+    added: int = 0
+    unchanged: int = 0
+    surplus: int = 0
+    short: int = 0
+
+    def sentence(self) -> str:
+        where = f" to the round “{self.round.name}”" if self.round else ""
+        parts = [f"{counted(self.added, 'answer')} added{where}"]
+        parts += [f"{self.unchanged:,} already there"] * bool(self.unchanged)
+        parts += [f"{self.surplus:,} kept as surplus, past the overlap"] * bool(self.surplus)
+        short = (
+            f" Short of the overlap, and so without gold: {counted(self.short, 'task')}."
+            if self.short
+            else ""
+        )
+        return f"{', '.join(parts)}.{short}"
+
+
+@dataclass
+class _Answer:
+    row: AnswerRow
+    item: Item
+    rater: Rater
+    values: Values
+
+
+def import_answers(
+    project: Project,
+    table: Table,
+    mapping: Mapping[str, str] | None = None,
+    *,
+    round_name: str | None = None,
+    kind: str = Round.Kind.MAIN,
+    overlap: int | None = None,
+) -> Summary:
+    """Fill the slots of the running round of that name, or else make or extend a closed, imported round."""
+    name = round_name or ("imported" if kind == Round.Kind.MAIN else f"imported {kind}")
+    round = Round.objects.of(project).filter(name=name).first()
+    if round and round.kind not in (Round.Kind.MAIN, Round.Kind.PILOT):
+        raise InputError(f"“{name}” is a {round.kind} round; answers go into a pilot or a main round.")
+    schema = round.schema if round else labelling_schema(project)
+    given = _read(project, table, mapping or {}, schema.parsed)
+    new = _unknown(project, table, given, round, None if round_name else kind)
+    summary = Summary(round, unchanged=len(given) - len(new))
+    if round is None and new:
+        usual = overlap or _most_common(Counter(answer.item.pk for answer in new))
+        with transaction.atomic():
+            _save_raters(new)
+        with rounds.building(project, name, kind, schema, usual, status=Round.Status.CLOSED) as summary.round:
+            summary.round.imported = True
+            _write(summary, summary.round, new, keep_all=True)
+    elif round and new:
+        with transaction.atomic():
+            _save_raters(new)
+            _extend(summary, round, table, new, overlap)
+    if summary.round and summary.round.makes_gold:
+        summary.short = summary.round.tasks.filter(answers__lt=F("overlap"), closed_short=False).count()
+    return summary
+
+
+def _most_common(raters_by_item: Mapping[int, int]) -> int:
+    frequency = Counter(raters_by_item.values())
+    return max(frequency, key=lambda raters: (frequency[raters], raters))
+
+
+def _read(project: Project, table: Table, mapping: Mapping[str, str], schema: Schema) -> list[_Answer]:
+    found = read_answers(table, mapping)
+    if len(found.rounds) > 1:
+        raise InputError(f"{table.name} holds the rounds {listed(found.rounds)}. Import one at a time.")
+    questions = {column: normal(column) for column in found.questions if normal(column) in schema.names}
+    if found.questions == [VALUE] and len(schema.questions) == 1:
+        questions = {VALUE: schema.names[0]}
+    # A column that is ignored beside a question that is missing is most likely that question, misspelt.
+    ignored = [column for column in found.questions if column not in questions]
+    absent = [name for name in schema.names if name not in questions.values()]
+    if ignored and absent:
+        raise InputError(
+            f"{table.name}: the columns {listed(ignored)} are not questions of the schema, and {listed(absent)} "
+            "have no column. Map them as QUESTION=COLUMN, or remove the columns."
+        )
+    finder, raters = ItemFinder(project, (row.item for row in found.rows)), raters_by_name(project)
+    answers, faults, rows_of = [], [], {}
+    for row in found.rows:
+        cells = {questions[column]: cell for column, cell in row.values.items() if column in questions}
+        if not cells:
+            continue
+        try:
+            item = finder.find(row.item, row.language)
+            parsed = {name: from_cell(schema[name], cell) for name, cell in cells.items()}
+            values, row.comment = clean(schema, parsed, partial=True), clean_text(row.comment, "comment")
+            if row.rater_kind == Rater.Kind.MODEL:
+                raise InputError("this is a model's answer, and those never count as a person's.")
+            if len(row.rater) > 200:
+                raise InputError("a rater's name has at most 200 characters.")
+            kind = Rater.Kind.SIMULATED if row.rater_kind == Rater.Kind.SIMULATED else Rater.Kind.IMPORTED
+            rater = raters.setdefault(row.rater, Rater(project=project, kind=kind, name=row.rater))
+            if (other := rows_of.setdefault((item.pk, rater.kind, rater.name), row)) is not row:
+                raise InputError(f"row {other.number} has this rater's answer on this item too.")
+        except InputError as error:
+            faults.append(f"{table.place(row.number)}: {error}")
+        else:
+            answers.append(_Answer(row, item, rater, values))
+    if faults:
+        raise FileFaults(faults)
+    if not answers:
+        raise InputError(f"{table.name} holds no answers.")
+    return answers
+
+
+def _unknown(
+    project: Project, table: Table, given: list[_Answer], round: Round | None, any_of_kind: str | None
+) -> list[_Answer]:
+    """The answers that the round, or with `any_of_kind` any round of that kind, does not have yet."""
+    others = Round.objects.of(project).filter(kind=any_of_kind).values_list("pk", flat=True)
+    within = [*others, *([round.pk] if round else [])]
+    held: dict[tuple[int, int], dict[int, Values]] = defaultdict(dict)
+    for items in batches({answer.item.pk for answer in given}):
+        rows = Assignment.objects.filter(
+            task__item__in=items, round__in=within, state__in=(State.ANSWERED, State.SURPLUS)
+        )
+        for item, rater, round_id, values in rows.values_list("task__item", "rater", "round", "values"):
+            held[item, rater][round_id] = values
+    new, faults = [], []
+    for answer in given:
+        known = held.get((answer.item.pk, answer.rater.pk), {})
+        if answer.values in known.values():
+            continue
+        if round and round.pk in known:
+            faults.append(
+                f"{table.place(answer.row.number)}: {quoted(answer.row.rater)} gave another answer on "
+                f"{quoted(answer.item.key)} in the round “{round.name}”, and an import never overwrites one."
+            )
+        new.append(answer)
+    if faults:
+        raise FileFaults(faults)
+    return new
+
+
+def _save_raters(answers: list[_Answer]) -> None:
+    for answer in answers:
+        if answer.rater.pk is None:
+            answer.rater.save()
+
+
+def _extend(summary: Summary, round: Round, table: Table, new: list[_Answer], overlap: int | None) -> None:
+    closed = round.status == Round.Status.CLOSED
+    if closed and not round.imported:
+        raise Conflict(f"The round “{round.name}” is closed. Reopen it, or name a new one.")
+    if not closed:
+        if overlap and overlap != round.overlap:
+            raise InputError(f"The round “{round.name}” has its overlap already; leave that option out.")
+        included = set(round.tasks.values_list("item", flat=True))
+        if outside := [answer for answer in new if answer.item.pk not in included]:
+            problem = f"is not in the round “{round.name}”."
+            raise FileFaults(
+                [f"{table.place(a.row.number)}: {quoted(a.item.key)} {problem}" for a in outside]
+            )
+    _write(summary, round, new, keep_all=closed)
+    if closed:
+        answered = round.assignments.filter(state=State.ANSWERED).values_list("task").annotate(Count("pk"))
+        _set_overlap(round, overlap or _most_common(dict(answered)))
+
+
+def _set_overlap(round: Round, overlap: int) -> None:
+    """A file of further raters for an imported round changes how many an item usually has."""
+    if overlap == round.overlap:
+        return
+    round.overlap = overlap
+    round.save(update_fields=["overlap"])
+    wanted = Greatest(F("answers"), overlap)
+    round.tasks.update(overlap=wanted, free=wanted - F("answers"), closed_short=False)
+    for tasks in batches(round.tasks.select_related("item")):
+        settle_and_apply(round, tasks)
+
+
+def _write(summary: Summary, round: Round, answers: list[_Answer], *, keep_all: bool) -> None:
+    """With `keep_all`, a task grows to hold every answer; otherwise those past its overlap are surplus."""
+    by_item: dict[Item, list[_Answer]] = defaultdict(list)
+    for answer in answers:
+        by_item[answer.item].append(answer)
+    now, schema = timezone.now(), round.schema.parsed
+    for items in paced(by_item, 50):
+        with transaction.atomic():
+            rounds.add_tasks(round, items)
+            locked = Slots.lock_many(round.tasks.filter(item__in=items).values_list("pk", flat=True))
+            written = []
+            for slots in locked:
+                task = slots.task
+                if keep_all:
+                    task.overlap = max(task.overlap, task.answers + len(by_item[task.item]))
+                    task.closed_short = False
+                for answer in by_item[task.item]:
+                    one = slots.by_rater.get(answer.rater.pk) or Assignment(
+                        round=round, task=task, rater=answer.rater, overlap=task.overlap
+                    )
+                    if one.has_answer:
+                        raise Conflict(f"{answer.rater} answered {quoted(task.item.key)} during the import.")
+                    one.state = State.ANSWERED if slots.take(one) else State.SURPLUS
+                    one.values, one.comment, one.flagged = (
+                        answer.values,
+                        answer.row.comment,
+                        answer.row.flagged,
+                    )
+                    one.text_digest, one.guidelines_id = task.text_digest, round.guidelines_id
+                    one.revision, one.done_at = one.revision + 1, now
+                    if one.pk:
+                        one.save()
+                    written.append(one)
+            Assignment.objects.bulk_create([one for one in written if one.pk is None])
+            Revision.objects.bulk_create([one.as_revision() for one in written])
+            Vote.objects.bulk_create(
+                [vote for one in written if one.counted for vote in votes_of(one, schema)]
+            )
+            tasks = [slots.recount() for slots in locked]
+            Task.objects.bulk_update(tasks, ["overlap", "free", "answers", "closed_short"])
+            settle_and_apply(round, tasks)
+        summary.added += sum(one.counted for one in written)
+        summary.surplus += sum(not one.counted for one in written)

@@ -1,0 +1,141 @@
+"""Items, answers and gold as tables. docs/files.md gives their columns."""
+
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+
+from annotator import gold
+from annotator.gold_rule import Source, ballots
+from annotator.item_rows import ALIASES
+from annotator.models import Assignment, Item, Rater, Round, Task
+from annotator.projects import labelling_schema
+from annotator.schemas import Question
+from annotator.values import Values
+from annotator.votes import answers_by_task
+from counterscope.core.models import Project
+from counterscope.errors import InputError
+
+Export = tuple[list[str], Iterator[list[Any]]]
+M = TypeVar("M", bound=Model)
+ITEM_COLUMNS = list(ALIASES)
+
+
+def pages(rows: QuerySet[M], size: int = 500) -> Iterator[list[M]]:
+    """By id, a query each, so that a slow download holds neither memory nor a cursor."""
+    last = 0
+    while page := list(rows.filter(pk__gt=last).order_by("pk")[:size]):
+        yield page
+        last = page[-1].pk
+
+
+def rater_name(rater: Rater, names: bool) -> str:
+    return rater.name if names or rater.kind == Rater.Kind.MODEL else rater.pseudonym
+
+
+def _item_columns(items: QuerySet[Item], taken: list[str]) -> dict[str, str]:
+    """The heading of each of the file's other columns; one that clashes with ours is marked as the file's."""
+    found = dict.fromkeys(
+        key for page in pages(items.only("extra"), 5000) for item in page for key in item.extra
+    )
+    used, headings = {*ITEM_COLUMNS, *taken}, {}
+    for key in sorted(found):
+        heading = key
+        while heading in used or (heading != key and heading in found):
+            heading = f"file_{heading}"
+        used.add(heading)
+        headings[key] = heading
+    return headings
+
+
+def _item_cells(item: Item, extra: dict[str, str]) -> list[Any]:
+    own = [item.key if column == "id" else getattr(item, column) for column in ITEM_COLUMNS]
+    return [*own, *(item.extra.get(key, "") for key in extra)]
+
+
+def items_of(project: Project, round: Round | None) -> QuerySet[Item]:
+    items = Item.objects.of(project)
+    return items.filter(tasks__round=round) if round else items
+
+
+def items_table(project: Project, round: Round | None = None) -> Export:
+    items = items_of(project, round)
+    extra = _item_columns(items, [])
+    return [*ITEM_COLUMNS, *extra.values()], (
+        _item_cells(item, extra) for page in pages(items) for item in page
+    )
+
+
+def answers_of(round: Round, with_surplus: bool = False) -> QuerySet[Assignment]:
+    states = [Assignment.State.ANSWERED, *[Assignment.State.SURPLUS] * with_surplus]
+    return round.assignments.filter(state__in=states)
+
+
+def answers_table(round: Round, *, names: bool = False, with_surplus: bool = False) -> Export:
+    if round.schema.parsed.needs_candidates:
+        raise InputError(f"“{round.name}” is a study; export its ratings.")
+    questions = round.schema.parsed.names
+    columns = ["item", "rater", "language", *questions, "comment", "flagged", "rater_kind", "parallel_id"]
+    columns += ["round", "guidelines", "revision", "answered_at", *["counted"] * with_surplus]
+    given = answers_of(round, with_surplus).select_related("task__item", "rater", "guidelines")
+
+    def cells(one: Assignment) -> list[Any]:
+        item, when = one.task.item, one.done_at and one.done_at.isoformat(timespec="seconds")
+        return [
+            *(item.key, rater_name(one.rater, names), item.language, *map(one.values.get, questions)),
+            *(one.comment, one.flagged, one.rater.kind, item.parallel_id, round.name, one.guidelines.version),
+            *(one.revision, when, *[one.counted] * with_surplus),
+        ]
+
+    return columns, (cells(one) for page in pages(given.defer("guidelines__texts")) for one in page)
+
+
+def _shares(question: Question, answers: list[Values]) -> list[float | None]:
+    """Each label's share of the raters who were asked."""
+    cast = [value if isinstance(value, list) else [value] for value in ballots(question, answers)]
+    return [sum(label in value for value in cast) / len(cast) if cast else None for label in question.domain]
+
+
+def gold_table(
+    project: Project, round: Round | None = None, *, with_votes: bool = False, names: bool = False
+) -> Export:
+    if round and not round.makes_gold:
+        raise InputError(f"“{round.name}” is a {round.kind} round, and gold comes from main rounds only.")
+    questions = (round.schema if round else labelling_schema(project)).parsed.questions
+    columns = [name for q in questions for name in (q.name, f"{q.name}_source")]
+    columns += ["round", "stale", "adjudication", "rater_kinds"]
+    if with_votes:
+        columns += [f"{q.name}_share_{label}" for q in questions for label in q.domain]
+    items = items_of(project, round)
+    extra = _item_columns(items, columns)
+    round_names = dict(Round.objects.of(project).values_list("pk", "name"))
+
+    def rows() -> Iterator[list[Any]]:
+        for page in pages(items):
+            found = gold.gold_of(project, page, round)
+            tasks: dict[int, Task] = {pk: row.task for pk, one in found.items() for row in one.rows.values()}
+            answers = answers_by_task(tasks.values())
+            raters = Rater.objects.in_bulk({rater for by_rater in answers.values() for rater in by_rater})
+            for item in page:
+                one, by_rater = found[item.pk], answers[tasks[item.pk].pk] if item.pk in tasks else {}
+                rulings = [
+                    f"{name} by {rater_name(row.decision.rater, names)}: {row.decision.reason}".removesuffix(
+                        ": "
+                    )
+                    for name, row in one.rows.items()
+                    if row.source == Source.ADJUDICATED and row.decision
+                ]
+                yield [
+                    *_item_cells(item, extra),
+                    *(cell for q in questions for cell in (one.value(q.name), one.source(q.name))),
+                    *(round_names.get(one.round_id or 0), one.stale, "\n".join(rulings)),
+                    sorted({raters[pk].kind for pk in by_rater}),
+                    *(
+                        share
+                        for q in questions
+                        if with_votes
+                        for share in _shares(q, list(by_rater.values()))
+                    ),
+                ]
+
+    return [*ITEM_COLUMNS, *extra.values(), *columns], rows()

@@ -1,0 +1,206 @@
+"""The lead's forms."""
+
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from annotator import guidelines, items, projects, rounds
+from annotator.item_rows import ALIASES
+from annotator.models import Item, Round
+from counterscope.core.models import Project, Role
+from counterscope.errors import InputError
+from counterscope.tables.languages import language_name, parse_language
+
+
+def language_choices(codes: list[str]) -> list[tuple[str, str]]:
+    return [(code, language_name(code)) for code in codes]
+
+
+class LanguagesField(forms.CharField):
+    def clean(self, value: Any) -> list[str]:
+        try:
+            return [parse_language(name) for name in super().clean(value).split(",") if name.strip()]
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(max_length=120, widget=forms.TextInput({"autofocus": True}))
+    slug = forms.CharField(
+        label="Short name",
+        required=False,
+        help_text="For addresses and commands. Made from the name if empty.",
+    )
+    schema = forms.ChoiceField(label="What will be labelled", widget=forms.RadioSelect)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        schemas = projects.built_in_schemas()
+        self.fields["schema"].choices = [(s.name, f"{s.title}. {s.description}") for s in schemas]  # type: ignore[attr-defined]
+        self.fields["schema"].initial = "stereotypes"
+
+    def clean_slug(self) -> str:
+        return self.cleaned_data["slug"] or slugify(self.cleaned_data.get("name", ""))[:50] or "study"
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(help_text="CSV, TSV, Excel, JSON, JSON Lines or Parquet.")
+
+
+class MappingForm(forms.Form):
+    """Which of a file's columns holds each field of an item."""
+
+    LABELS = {
+        "parallel_id": "Id shared by translations",
+        "reference": "Reference reply",
+        "target": "Target group",
+    }
+
+    default_language = LanguagesField(label="Language of rows that name none", required=False)
+    only = LanguagesField(label="Keep only these languages", required=False)
+
+    def __init__(self, columns: list[str], *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        choices = [("", "—"), *((column, column) for column in columns)]
+        for name in ALIASES:
+            self.fields[name] = forms.ChoiceField(
+                label=self.LABELS.get(name), choices=choices, required=False
+            )
+        self.order_fields(ALIASES)
+        self.fields["default_language"].widget.attrs["placeholder"] = "en"
+        self.fields["only"].widget.attrs["placeholder"] = "All, or such as en, es, it"
+
+    def clean_default_language(self) -> str:
+        if len(self.cleaned_data["default_language"]) > 1:
+            raise forms.ValidationError("Name one language.")
+        return "".join(self.cleaned_data["default_language"])
+
+    def options(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        mapping = {name: given[name] for name in ALIASES}
+        return {"mapping": mapping, "language": given["default_language"], "only": given["only"]}
+
+
+class ItemFilter(forms.Form):
+    q = forms.CharField(
+        label="Search texts and ids", required=False, max_length=200, widget=forms.SearchInput
+    )
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["q"].widget.attrs["placeholder"] = "Search texts and ids"
+        targets = (
+            Item.objects.of(project).exclude(target="").order_by("target").values_list("target", "target")
+        )
+        labels = [
+            (question.name, [(f"{question.name}={o.value}", o.label["en"]) for o in question.options])
+            for question in projects.labelling_schema(project).parsed.questions
+            if question.options
+        ]
+        choices: dict[str, tuple[str, list[Any]]] = {
+            "language": ("Any language", language_choices(project.languages)),
+            "target": ("Any target", list(targets.distinct()[:200])),
+            "label": ("Any gold label", labels),
+            "show": ("Any state", list(items.SHOW.items())),
+        }
+        for name, (anything, some) in choices.items():
+            self.fields[name] = forms.ChoiceField(choices=[("", anything), *some], required=False)
+        self.fields["round"] = forms.ModelChoiceField(
+            Round.objects.of(project), empty_label="Any round", required=False
+        )
+        for field in self:
+            field.field.widget.attrs["aria-label"] = field.label
+
+
+class RolesForm(forms.Form):
+    """Roles, each with the languages that it is held in."""
+
+    ABOUT = {
+        Role.ANNOTATOR: "Labels messages",
+        Role.ADJUDICATOR: "Decides where the votes do not",
+        Role.EVALUATOR: "Rates replies, blind",
+        Role.LEAD: "Runs the study and sees everything",
+    }
+
+    roles = forms.MultipleChoiceField(choices=Role, error_messages={"required": "Choose at least one role."})
+    note = forms.CharField(
+        label="Who is it for?", max_length=120, required=False, help_text="Only leads see this."
+    )
+
+    def __init__(self, languages: list[str], *args: Any, held: dict[str, list[str]], **kwargs: Any) -> None:
+        super().__init__(*args, initial={"roles": list(held), **held}, **kwargs)
+        choices = language_choices(sorted({*languages, *(code for codes in held.values() for code in codes)}))
+        for role in self.ABOUT:
+            offered = [] if role == Role.LEAD else choices
+            self.fields[role] = forms.MultipleChoiceField(
+                choices=offered, required=False, widget=forms.CheckboxSelectMultiple
+            )
+
+    def rows(self) -> list[tuple[Role, str, bool, forms.BoundField]]:
+        return [
+            (role, about, role in self["roles"].value(), self[role]) for role, about in self.ABOUT.items()
+        ]
+
+    def clean(self) -> None:
+        for role in self.ABOUT:
+            if self.cleaned_data.get(role) and role not in self.cleaned_data.get("roles", [role]):
+                self.add_error("roles", f"Languages are ticked for the {role} role, but the role is not.")
+
+    def chosen(self) -> dict[str, list[str]]:
+        return {role: self.cleaned_data[role] for role in self.cleaned_data["roles"]}
+
+
+class GuidelinesForm(forms.Form):
+    text = forms.CharField(
+        label="Text, in Markdown",
+        max_length=guidelines.LONGEST,
+        widget=forms.Textarea({"class": "code", "rows": 24, "dir": "auto"}),
+    )
+    note = forms.CharField(label="What changed, and why?", max_length=200, required=False)
+    in_open_rounds = forms.BooleanField(
+        label="Use it at once in the rounds that are running",
+        required=False,
+        help_text="Otherwise they keep their version, and new rounds use this one.",
+    )
+    base = forms.IntegerField(widget=forms.HiddenInput)
+
+
+class RoundForm(forms.Form):
+    name = forms.CharField(max_length=80)
+    sample = forms.IntegerField(
+        label="Messages in each language", min_value=1, max_value=10**7, required=False
+    )
+    overlap = forms.IntegerField(
+        label="Annotators for each item", min_value=1, max_value=rounds.MOST_OVERLAP, initial=rounds.OVERLAP
+    )
+    seed = forms.IntegerField(
+        min_value=0, max_value=2**31 - 1, help_text="The same seed draws the same sample."
+    )
+    close_pilots = forms.BooleanField(
+        label="Close the pilot that is running",
+        required=False,
+        initial=True,
+        help_text="Its answers are kept, and hidden from the annotators.",
+    )
+
+    def __init__(self, kind: str, pilot_running: bool, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if kind == Round.Kind.PILOT:
+            del self.fields["overlap"]
+            self.fields["sample"].initial = rounds.PILOT_SIZE
+        else:
+            self.fields["sample"].help_text = "Leave empty for every item, including those added later."
+        if not pilot_running:
+            del self.fields["close_pilots"]
+
+
+class AnswersUploadForm(UploadForm):
+    round_name = forms.CharField(
+        label="Round",
+        max_length=80,
+        required=False,
+        widget=forms.TextInput({"placeholder": "imported"}),
+        help_text="A new name makes a closed round. The name of a running round fills that round's free slots.",
+    )
+    kind = forms.ChoiceField(label="A new round is", choices=[("main", "A main round"), ("pilot", "A pilot")])

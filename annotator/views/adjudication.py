@@ -1,0 +1,110 @@
+"""The adjudicator's pages."""
+
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+
+from annotator import adjudication, answer_form, answer_tables
+from annotator.gold_rule import Source
+from annotator.models import Gold
+from annotator.schemas import Schema
+from annotator.views.labelling import desk_page, guide
+from counterscope.core.access import Request, project_view
+from counterscope.core.models import Project, Role
+from counterscope.errors import Conflict
+
+
+def _url(project: Project, row: Gold) -> str:
+    return reverse("decide", args=[project.slug, row.task_id, row.question])
+
+
+@project_view(None)
+def overview(request: Request, project: Project) -> HttpResponse:
+    if not {Role.LEAD, Role.ADJUDICATOR} & set(request.roles):
+        raise PermissionDenied("This needs the adjudicator role.")
+    own = request.roles.get(Role.ADJUDICATOR)
+    rows = adjudication.reachable(project, [] if Role.LEAD in request.roles else own or [])
+    waiting = (
+        rows.filter(queued=True)
+        .order_by("task__language")
+        .values_list("task__language")
+        .annotate(Count("pk"))
+    )
+    decided = rows.filter(source=Source.ADJUDICATED).select_related("decision__rater").order_by("-decision")
+    page = Paginator(decided, 25).get_page(request.GET.get("page"))
+    context = {
+        "waiting": list(waiting),
+        "mine": own is not None and adjudication.queue(project, own).exists(),
+        "page": page,
+        "decided": [
+            (
+                row,
+                answer_tables.describe(row.round.schema.parsed[row.question], row.task, row.value),
+                own is not None and (not own or row.task.language in own),
+            )
+            for row in page
+        ],
+    }
+    return render(request, "annotator/adjudication.html", context)
+
+
+def _following(project: Project, languages: list[str], task_id: int, stay: bool) -> Gold | None:
+    """The next in the queue, going round. With `stay`, the same task's other questions come first."""
+    queue = adjudication.queue(project, languages)
+    return queue.filter(Q(task__gte=task_id) if stay else Q(task__gt=task_id)).first() or queue.first()
+
+
+def _show(request: Request, project: Project, row: Gold | None, decided: bool = False) -> HttpResponse:
+    languages = request.roles[Role.ADJUDICATOR]
+    mine = adjudication.reachable(project, languages).filter(decision__rater__user=request.user)
+    if row and row.decision_id and not row.queued:
+        mine = mine.filter(decision__lt=row.decision_id)
+    previous = mine.order_by("-decision").first()
+    context = {"title": "Adjudication", "decided": decided, "previous": previous and _url(project, previous)}
+    if row is None:
+        return desk_page(
+            request, "annotator/queue_empty.html", reverse("adjudicate", args=[project.slug]), context
+        )
+    task, schema = row.task, row.round.schema.parsed
+    question, ballots = schema[row.question], adjudication.ballots(row.task)
+    proposed = [ballot.values.get(question.name) for ballot in ballots if not question.domain]
+    context |= guide(request, row.round.guidelines_id, task.language) | {
+        "row": row,
+        "task": task,
+        "shown": [(name.replace("_", " "), task.shown(name)) for name in schema.show],
+        "ballots": ballots,
+        "remarks": any(ballot.comment or ballot.flagged for ballot in ballots),
+        "rows": answer_tables.rows(schema, task, [ballot.values for ballot in ballots], task.language),
+        "proposals": [(number, text) for number, text in enumerate(proposed, 1) if text],
+        "form": answer_form.layout(Schema.of_one(question), task, {question.name: row.value}),
+        "left": adjudication.queue(project, languages).count(),
+    }
+    return desk_page(request, "annotator/decision.html", _url(project, row), context)
+
+
+@project_view(Role.ADJUDICATOR)
+def next_question(request: Request, project: Project) -> HttpResponse:
+    after = request.GET.get("after", "")
+    row = _following(
+        project, request.roles[Role.ADJUDICATOR], int(after[:15]) if after.isdecimal() else 0, False
+    )
+    return redirect(_url(project, row)) if row and not request.htmx else _show(request, project, row)
+
+
+@project_view(Role.ADJUDICATOR)
+def decide(request: Request, project: Project, task: int, question: str) -> HttpResponse:
+    languages = request.roles[Role.ADJUDICATOR]
+    row = adjudication.reachable(project, languages).filter(task=task, question=question).first()
+    if request.method != "POST":
+        return _show(request, project, row) if row else redirect("adjudicate", project.slug)
+    if row is None:
+        raise Conflict(adjudication.SETTLED)
+    value = answer_form.posted_values(row.round.schema.parsed, request.POST)[question]
+    reason, seen = request.POST.get("reason", ""), request.POST.get("revision", "")
+    adjudication.decide(row, request.user, value, reason=reason, seen=seen)
+    if not request.htmx:
+        return redirect("adjudicate", project.slug)
+    return _show(request, project, _following(project, languages, task, True), decided=True)

@@ -1,0 +1,57 @@
+"""A round's agreement report and its downloads."""
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+
+from annotator import answer_tables
+from annotator.agreement import formats, layout, stored
+from annotator.models import AgreementReport
+from annotator.views.rounds import round_of
+from counterscope.core.access import Request, project_view
+from counterscope.core.models import Project, State
+from counterscope.errors import Conflict
+
+
+@project_view()
+def agreement(request: Request, project: Project, pk: int) -> HttpResponse:
+    round = round_of(project, pk)
+    if request.method == "POST":
+        job = stored.request_report(round, request.user)
+        return render(request, "parts/job.html", {"job": job}) if request.htmx else redirect(request.path)
+    report, last_job = AgreementReport.objects.filter(round=round).first(), stored.latest_job(round)
+    context = {
+        "round": round,
+        "job": last_job if last_job and last_job.state != State.DONE else None,
+        "stale": report is None or report.inputs != stored.inputs(round),
+        # While people label, a new report is stale at once; starting the next unasked would never end.
+        "recent": report and stored.is_recent(report),
+    }
+    if report:
+        ids = [] if round.schema.parsed.needs_candidates else report.content["disputed"]["tasks"]
+        tasks = round.tasks.select_related("item").prefetch_related("assignments__rater", "gold").in_bulk(ids)
+        context |= {
+            "stored": report,
+            "report": report.content,
+            "from": layout.provenance(report.content),
+            "grids": layout.grids(report.content),
+            "disputed": [answer_tables.named_table(tasks[pk]) for pk in ids],
+        }
+    return render(request, "annotator/agreement.html", context)
+
+
+@project_view()
+def download(request: Request, project: Project, pk: int, format: str) -> HttpResponse:
+    round = round_of(project, pk)
+    if format not in formats.DOWNLOADS:
+        raise Http404
+    report = AgreementReport.objects.filter(round=round).first()
+    if report is None:
+        raise Conflict("The report has not been computed yet. Open the round's Agreement page first.")
+    content = dict(report.content)
+    if report.inputs != stored.inputs(round):
+        outdated = f"Computed on {report.created_at:%Y-%m-%d at %H:%M} UTC; the round has changed since."
+        content["notes"] = [outdated, *content["notes"]]
+    write, content_type = formats.DOWNLOADS[format]
+    disposition = content_disposition_header(True, f"{project.slug}-{round.name}-agreement.{format}")
+    return HttpResponse(write(content), content_type, headers={"Content-Disposition": disposition})

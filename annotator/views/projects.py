@@ -1,0 +1,25 @@
+"""Creating a project."""
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotator import projects, schema_files
+from annotator.forms import ProjectForm
+from counterscope.core import access
+from counterscope.core.access import Request
+from counterscope.core.forms import errors_on
+
+
+def new_project(request: Request) -> HttpResponse:
+    if not access.may_create_projects(request.user):
+        raise PermissionDenied("Only administrators and leads can create projects.")
+    form = ProjectForm(request.POST or None)
+    if form.is_valid():
+        given = form.cleaned_data
+        with errors_on(form):
+            source = schema_files.built_in_source(given["schema"])
+            return redirect(
+                projects.create_project(given["slug"], source, name=given["name"], lead=request.user)
+            )
+    return render(request, "annotator/new_project.html", {"form": form})
