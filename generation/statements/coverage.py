@@ -9,11 +9,13 @@ from annotator.models import Item
 from counterscope.core.models import Project
 from generation.models import Extraction
 from generation.statements import validation
+from generation.statements.validation import per_language
 
 FLAGS = {
     "copy": "Copies the message",
     "loop": "Repeats itself",
     "wrong_language": "Wrong language",
+    "untrained_language": "Language not trained on",
     "cut_off": "Cut off",
     "example": "Copies an example in the prompt",
     "empty": "Empty",
@@ -40,32 +42,22 @@ class Coverage:
 
 
 def by_language(project: Project) -> list[Coverage]:
-    empty = Q(implied_statement="")
-    reworded = Q(validation.taken(project, validation.REWORDED))
-    rows = (
-        Item.objects.of(project)
-        .values("language")
-        .annotate(
-            items=Count("pk"),
-            empty=Count("pk", filter=empty),
-            cleared=Count("pk", filter=empty & reworded),
-            corrected=Count("pk", filter=~empty & reworded),
-            extracted=Count(
-                "pk", filter=~empty & ~reworded & Q(extraction__statement=F("implied_statement"))
-            ),
-        )
-    )
+    items, reworded = Item.objects.of(project), validation.taken(project, validation.REWORDED)
+    empty, stated = items.filter(implied_statement=""), items.exclude(implied_statement="")
+    total, unstated = per_language(items), per_language(empty)
+    cleared, corrected = per_language(empty.filter(reworded)), per_language(stated.filter(reworded))
+    extracted = per_language(stated.filter(~reworded, extraction__statement=F("implied_statement")))
     return [
         Coverage(
-            language=row["language"],
-            items=row["items"],
-            imported=row["items"] - row["empty"] - row["corrected"] - row["extracted"],
-            extracted=row["extracted"],
-            corrected=row["corrected"],
-            cleared=row["cleared"],
-            missing=row["empty"] - row["cleared"],
+            language=code,
+            items=total[code],
+            imported=total[code] - unstated[code] - corrected[code] - extracted[code],
+            extracted=extracted[code],
+            corrected=corrected[code],
+            cleared=cleared[code],
+            missing=unstated[code] - cleared[code],
         )
-        for row in rows.order_by("language")
+        for code in sorted(total)
     ]
 
 

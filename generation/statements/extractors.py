@@ -128,8 +128,10 @@ def delete(extractor: Extractor) -> None:
 
 
 def language_warnings(extractor: Extractor, languages: Iterable[str]) -> list[str]:
+    untrained = " or ".join(map(language_name, sorted(set(languages) - set(extractor.pairs))))
+    if not untrained:
+        return []
     return [
-        f"“{extractor.name}” had no training pairs in {language_name(code)}, so it may answer in another "
-        "language. Add pairs in it, or extract few-shot with a chat model."
-        for code in sorted(set(languages) - set(extractor.pairs))
+        f"“{extractor.name}” had no training pairs in {untrained}, so it may answer those messages in "
+        "another language. Train with such pairs, or extract them few-shot with a chat model."
     ]

@@ -1,11 +1,11 @@
 """The lead's forms. Each knows the one function that it calls."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
 from annotator.models import Round
-from counterscope.core.formats import languages
+from counterscope.core.formats import counted, languages
 from counterscope.core.models import Job, Project, User
 from counterscope.errors import InputError
 from counterscope.inference.seq2seq.recipe import WHOLE_NUMBERS, Recipe
@@ -24,8 +24,12 @@ class ProjectForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.project = project
 
-    def _language_choices(self) -> list[tuple[str, str]]:
-        return [("", "All languages"), *((code, language_name(code)) for code in self.project.languages)]
+    def _offer(self, field: str, choices: list[Any]) -> None:
+        cast(forms.ChoiceField, self.fields[field]).choices = choices
+
+    def _offer_languages(self) -> None:
+        named = [(code, language_name(code)) for code in self.project.languages]
+        self._offer("language", [("", "All languages"), *named])
 
 
 class ExtractForm(ProjectForm):
@@ -54,8 +58,8 @@ class ExtractForm(ProjectForm):
             "Chat models, few-shot": [(choice.name, choice.label) for choice in model_choices()],
         }
         options = [("", "Choose…"), *((title, group) for title, group in groups.items() if group)]
-        self.fields["listed"].choices = options  # type: ignore[attr-defined]
-        self.fields["language"].choices = self._language_choices()  # type: ignore[attr-defined]
+        self._offer("listed", options)
+        self._offer_languages()
 
     def start(self, by: User) -> Job | None:
         given = self.cleaned_data
@@ -74,7 +78,7 @@ class ValidateForm(ProjectForm):
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(project, *args, initial={"name": validation.free_name(project)}, **kwargs)
-        self.fields["language"].choices = self._language_choices()  # type: ignore[attr-defined]
+        self._offer_languages()
 
     def open(self) -> Round:
         given = self.cleaned_data
@@ -93,35 +97,33 @@ class TrainForm(ProjectForm):
     SETTINGS = ("epochs", "batch_size", "learning_rate", "max_message_tokens", "max_statement_tokens", "seed")
 
     name = forms.CharField(max_length=60, help_text="Letters, digits and . - _")
-    source = forms.ChoiceField(
-        label="Train on",
-        widget=forms.RadioSelect,
-        initial="file",
-        choices=[("file", "A file of pairs"), ("validated", "This project’s validated statements")],
-    )
+    source = forms.ChoiceField(label="Train on", widget=forms.RadioSelect, initial="file")
     file = forms.FileField(
         required=False,
         widget=forms.FileInput(attrs={"accept": ",".join(SUFFIXES)}),
         help_text="CSV, Excel, JSON or Parquet, with the columns “message” and “statement”, and optionally "
-        "“language” and “parallel_id”. SBIC and the Implicit Hate Corpus are read as they are.",
+        "“language” and “parallel_id”. SBIC is read as it is.",
     )
     language = forms.CharField(label="Language of rows that name none", required=False, initial="English")
     base = forms.CharField(
         label="Base model",
         initial=DEFAULTS.base,
-        help_text="A sequence-to-sequence model on the hub. mBART-50 needs 10 GB of memory and, in practice, "
-        "a GPU. For English on a CPU, try google/flan-t5-small with a learning rate of 0.0005.",
+        help_text="A sequence-to-sequence model on the hub. mBART-50 needs over 10 GB of memory and, in "
+        "practice, a GPU. For English on a CPU, try google/flan-t5-small with a learning rate of 0.0005.",
     )
-    message = forms.CharField(label="Column of messages", required=False, help_text="Empty to recognise it.")
-    statement = forms.CharField(
-        label="Column of statements", required=False, help_text="Empty to recognise it."
-    )
+    message = forms.CharField(label="Column of messages", required=False)
+    statement = forms.CharField(label="Column of statements", required=False)
     epochs = _whole_number("epochs", "Epochs")
     batch_size = _whole_number("batch_size", "Batch size")
     learning_rate = forms.FloatField(initial=f"{DEFAULTS.learning_rate:f}".rstrip("0"))
     max_message_tokens = _whole_number("max_message_tokens", "Longest message, in tokens")
     max_statement_tokens = _whole_number("max_statement_tokens", "Longest statement, in tokens")
     seed = _whole_number("seed", "Seed")
+
+    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+        super().__init__(project, *args, **kwargs)
+        validated = counted(validation.validated_items(project).count(), "validated statement")
+        self._offer("source", [("file", "A file of pairs"), ("validated", f"This project’s {validated}")])
 
     def more(self) -> list[forms.BoundField]:
         return [self[name] for name in (*self.COLUMNS, *self.SETTINGS)]

@@ -11,7 +11,7 @@ from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Project
 from generation.models import Extractor
-from generation.statements import curves, extractors, scores, validation
+from generation.statements import curves, extractors, scores
 from generation.statements.forms import TrainForm
 
 
@@ -21,8 +21,7 @@ def train(request: Request, project: Project) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             return redirect("extractor", project.slug, form.start(request.user).pk)
-    context = {"form": form, "validated": validation.validated_items(project).count()}
-    return render(request, "statements/train.html", context)
+    return render(request, "statements/train.html", {"form": form})
 
 
 @project_view()

@@ -1,8 +1,8 @@
 """Validation rounds: which items need one, and what came of them. The labelling engine does the rest."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
@@ -118,10 +118,16 @@ class Tally:
         return self.changed / (self.changed + self.accepted) if self.changed or self.accepted else None
 
 
+def per_language(rows: QuerySet[Item] | QuerySet[Task]) -> Counter[str]:
+    """A query for each figure: PostgreSQL joins a subquery in WHERE, but repeats one in an aggregate."""
+    return Counter(dict(rows.values_list("language").annotate(Count("pk"))))
+
+
 def report(project: Project) -> list[Tally]:
-    counts = {name: Count("pk", filter=condition) for name, condition in OUTCOMES.items()}
-    rows: QuerySet[Task, Any] = tasks_in_force(project).values("language").annotate(**counts)
-    return [Tally(**row) for row in rows.order_by("language")]
+    tasks = tasks_in_force(project)
+    counts = {name: per_language(tasks.filter(condition)) for name, condition in OUTCOMES.items()}
+    languages = sorted({language for counted in counts.values() for language in counted})
+    return [Tally(language, **{name: counts[name][language] for name in counts}) for language in languages]
 
 
 def changes(project: Project, outcome: str = "changed") -> QuerySet[Task]:

@@ -52,6 +52,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
 
     languages = coverage.by_language(project)
     jobs = project.jobs.filter(kind=extraction.EXTRACT).order_by("-pk")[:5]
+    has_main_round = gold.main_rounds(project).exists()
     context = {
         "languages": languages,
         "missing": sum(language.missing for language in languages),
@@ -65,8 +66,8 @@ def overview(request: Request, project: Project) -> HttpResponse:
         "waiting": validation.waiting_items(project).count(),
         "rounds": [progress.of_round(round) for round in validation.rounds_of(project)],
         "tallies": validation.report(project),
-        "has_main_round": gold.main_rounds(project).exists(),
-        "at_risk": validation.labelled_and_open_to_rewrite(project),
+        "has_main_round": has_main_round,
+        "at_risk": validation.labelled_and_open_to_rewrite(project) if has_main_round else 0,
         "made_stale": validation.made_stale(project),
     }
     return render(request, "statements/overview.html", context)

@@ -43,6 +43,9 @@ def _fine_tuned(source: str | Path, items: Sequence[Item]) -> Iterator[Extractio
     for item in items:
         output = outputs.get(item)
         text, flags = (output.text, list(output.flags)) if output else ("", ["unsupported_language"])
+        # Many statements are too short for their language to be detected.
+        if output and loaded.languages and item.language not in loaded.languages:
+            flags.append("untrained_language")
         text = text.replace("\0", "")  # a byte-level vocabulary can spell it, and PostgreSQL refuses it
         yield Extraction(item=item, revision=loaded.revision, reply=text, statement=text, flags=flags)
 

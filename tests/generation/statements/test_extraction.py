@@ -1,5 +1,6 @@
 import pytest
 from django.core.management import CommandError
+from django.db import transaction
 
 from annotator.edits import change_item
 from annotator.models import Item, ItemChange
@@ -84,8 +85,9 @@ def test_what_changes_while_the_model_runs_is_left_alone(project, served, monkey
 
     def overtaken(*arguments):
         written = list(write(*arguments))
-        change_item(filled, "implied_statement", "From a later import", "Import")
-        change_item(reworded, "text", "Another message", "Import")
+        with transaction.atomic():
+            change_item(filled, "implied_statement", "From a later import", "Import")
+            change_item(reworded, "text", "Another message", "Import")
         return written
 
     monkeypatch.setattr(writers, "write", overtaken)
@@ -170,8 +172,9 @@ def test_a_trained_extractor_warns_of_untrained_languages_and_skips_unknown_ones
         extraction.start_extraction(project, "toy")
     work()
     result = extract(model="toy")
-    assert "no training pairs in Italian" in result["warnings"][1]
+    assert "no training pairs in Basque or Italian" in result["warnings"][0]
     assert Extraction.objects.get(item__language="eu").flags == ["unsupported_language"]
+    assert coverage.extractions(project, flag="untrained_language").get().item.language == "it"
     assert statements(project)["en-0"]
 
     extraction.start_extraction(project, "toy")

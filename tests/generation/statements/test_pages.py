@@ -130,7 +130,7 @@ def test_a_lead_opens_a_validation_is_warned_of_stale_gold_and_reads_the_changes
 def test_the_overview_makes_no_query_for_each_item(project, as_lead, django_assert_max_num_queries):
     team.add_items(project, 100, implied_statement="They are lazy.")
     validation.open_validation(project)
-    with django_assert_max_num_queries(35):
+    with django_assert_max_num_queries(45):
         as_lead.get(url())
 
 
