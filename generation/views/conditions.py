@@ -17,6 +17,9 @@ from generation import prompts
 from generation.fields import offered_fields
 from generation.models import Condition
 
+# Unwrapped, so that the lines can be counted when an error names one.
+EDITOR: dict[str, Any] = {"class": "code", "spellcheck": "false", "wrap": "off"}
+
 
 class ConditionForm(forms.Form):
     name = forms.CharField(max_length=40, help_text="As it will appear in results, such as C-scope.")
@@ -30,14 +33,14 @@ class ConditionForm(forms.Form):
         label="System prompt",
         required=False,
         strip=False,
-        widget=forms.Textarea({"rows": 20, "class": "code", "spellcheck": "false"}),
+        widget=forms.Textarea(EDITOR | {"rows": 19}),
         help_text="A Jinja template. It can use language, words, and fields, each of which has a name, "
         "heading, about and options. It is the same for all items of a language.",
     )
     user = forms.CharField(
         label="User prompt",
         strip=False,
-        widget=forms.Textarea({"rows": 5, "class": "code", "spellcheck": "false"}),
+        widget=forms.Textarea(EDITOR | {"rows": 5}),
         help_text="It can also use message, each field's value, and each ticked field by its name.",
     )
 

@@ -13,7 +13,7 @@ from counterscope.errors import InputError
 from counterscope.inference.engine import Sampling
 from counterscope.tables.languages import language_name
 from generation import conditions
-from generation.engines import check_model, model_choices
+from generation.engines import check_model, choice_named, model_choices
 from generation.fields import offered_fields
 from generation.plans import Design
 from generation.selection import Selection
@@ -26,7 +26,7 @@ MOST = 2**31 - 1
 
 class RunForm(forms.Form):
     other_model = forms.CharField(label="Another model", required=False, max_length=500)
-    max_new_tokens = forms.IntegerField(label="Most new tokens", min_value=1)
+    max_new_tokens = forms.IntegerField(label="Max new tokens", min_value=1)
 
     def __init__(self, project: Project, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -67,6 +67,9 @@ class ExperimentForm(RunForm):
         super().__init__(project, user, *args, **kwargs)
         self.conditions_known, self.withheld = conditions.conditions_of(project), conditions.withheld(project)
         offered = [name for name in self.conditions_known if name not in self.withheld]
+        listed = {choice.name for choice in self.model_choices}
+        earlier = self.initial.get("models", ())
+        self.model_choices += [choice_named(name) for name in earlier if name not in listed]
         self.fields["models"] = forms.MultipleChoiceField(
             choices=[(choice.name, choice.label) for choice in self.model_choices], required=False
         )
@@ -86,9 +89,6 @@ class ExperimentForm(RunForm):
             defaults |= {"models": [self.trial_model], "how_many": "limit", "size": DEMO_ITEMS}
             defaults |= {"max_new_tokens": DEMO_TOKENS}
         self.initial = defaults | dict(self.initial)
-        listed = {choice.name for choice in self.model_choices}
-        unlisted = [name for name in self.initial.get("models", ()) if name not in listed]
-        self.initial["other_model"] = unlisted[0] if unlisted else ""
 
     def design(self) -> Design:
         data = self.cleaned_data
