@@ -8,13 +8,12 @@ from django.db.models import QuerySet
 
 from annotator.edits import settle_and_apply
 from annotator.gold_rule import Source
-from annotator.models import Assignment, Decision, Gold, Round, Task
-from annotator.raters import rater_for
+from annotator.models import Assignment, Decision, Gold, Rater, Round, Task
 from annotator.schemas import Schema
 from annotator.slots import locked_tasks
 from annotator.values import Values, clean, clean_text
 from counterscope.core.digests import seeded
-from counterscope.core.models import Project, User
+from counterscope.core.models import Project
 from counterscope.errors import Conflict
 
 SETTLED = "The votes have changed, and this question no longer needs a decision."
@@ -54,12 +53,12 @@ def ballots(task: Task) -> list[Ballot]:
 
 
 @transaction.atomic
-def decide(row: Gold, user: User, value: Any, *, reason: str = "", seen: str | None = None) -> Decision:
+def decide(row: Gold, rater: Rater, value: Any, *, reason: str = "", seen: str | None = None) -> Decision:
     """Rule on one question. `seen` is the `version` of the row that the adjudicator was shown."""
     round, task = row.round, locked_tasks([row.task_id]).get()
     question = round.schema.parsed[row.question]
     value = clean(Schema.of_one(question), {question.name: value}).get(question.name)
-    reason, rater = clean_text(reason, "reason"), rater_for(round.project, user)
+    reason = clean_text(reason, "reason")
 
     now = task.gold.filter(question=question.name).select_related("decision").first()
     last = now.decision if now else None

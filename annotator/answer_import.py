@@ -113,11 +113,12 @@ def _read(project: Project, table: Table, mapping: Mapping[str, str], schema: Sc
     absent = [name for name in schema.names if name not in questions.values()]
     if ignored and absent:
         raise InputError(
-            f"{table.name}: the columns {listed(ignored)} are not questions of the schema, and {listed(absent)} "
+            f"{table.name}: the columns {listed(ignored)} are not questions, and {listed(absent)} "
             "have no column. Map them as QUESTION=COLUMN, or remove the columns."
         )
     finder, raters = ItemFinder(project, (row.item for row in found.rows)), raters_by_name(project)
-    answers, faults, rows_of = [], [], {}
+    answers, faults = [], []
+    rows_of: dict[tuple[int, str, str], AnswerRow] = {}
     for row in found.rows:
         cells = {questions[column]: cell for column, cell in row.values.items() if column in questions}
         if not cells:

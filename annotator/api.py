@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from annotator import adjudication, answers, assignment
 from annotator import api_serializers as shapes
 from annotator.models import Assignment, Gold, Round
+from annotator.raters import rater_for
 from counterscope.core import access
 from counterscope.core.api import ErrorSerializer
 from counterscope.core.models import Project, Role, User
@@ -129,7 +130,11 @@ class Decide(APIView):
         )
         given = _body(request, shapes.DecisionSerializer)
         decision = adjudication.decide(
-            row, _user(request), given["value"], reason=given.get("reason", ""), seen=given.get("version")
+            row,
+            rater_for(project, _user(request)),
+            given["value"],
+            reason=given.get("reason", ""),
+            seen=given.get("version"),
         )
         return Response(shapes.DecisionSerializer(decision).data)
 

@@ -17,7 +17,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from annotator import slots
-from annotator.models import HAS_FREE_SLOT, Assignment, Round, Seat, Task
+from annotator.models import HAS_FREE_SLOT, Assignment, Rater, Round, Seat, Task
 from annotator.raters import rater_for
 from counterscope.core import access
 from counterscope.core.digests import seeded
@@ -57,15 +57,17 @@ class Desk:
         return self.assignments.filter(done_at__isnull=False).order_by("-done_at", "-pk")
 
 
+def seat_of(round: Round, rater: Rater) -> Seat:
+    start = seeded(round.seed, "start", rater.name)
+    return Seat.objects.get_or_create(round=round, rater=rater, defaults={"position": start})[0]
+
+
 def desk_in(user: User, round_id: int) -> Desk:
     rounds = Round.objects.exclude(status=Round.Status.BUILDING).select_related("project", "schema")
     round = get_object_or_404(rounds, pk=round_id)
     spoken = access.require(user, round.project_id, round.role)[round.role]
     seat = Seat.objects.filter(round=round, rater__user=user).first()
-    if seat is None:
-        rater = rater_for(round.project, user)
-        start = seeded(round.seed, "start", rater.name)
-        seat = Seat.objects.get_or_create(round=round, rater=rater, defaults={"position": start})[0]
+    seat = seat or seat_of(round, rater_for(round.project, user))
     return Desk(round, seat, [code for code in round.languages if not spoken or code in spoken])
 
 

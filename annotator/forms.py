@@ -129,7 +129,8 @@ class RolesForm(forms.Form):
     )
 
     def __init__(self, languages: list[str], *args: Any, held: dict[str, list[str]], **kwargs: Any) -> None:
-        super().__init__(*args, initial={"roles": list(held), **held}, **kwargs)
+        super().__init__(*args, **kwargs)
+        self.initial = {"roles": list(held), **held}
         choices = language_choices(sorted({*languages, *(code for codes in held.values() for code in codes)}))
         for role in self.ABOUT:
             offered = [] if role == Role.LEAD else choices
@@ -201,6 +202,6 @@ class AnswersUploadForm(UploadForm):
         max_length=80,
         required=False,
         widget=forms.TextInput({"placeholder": "imported"}),
-        help_text="A new name makes a closed round. The name of a running round fills that round's free slots.",
+        help_text="A new name makes a closed round. A running round's name fills its free slots.",
     )
     kind = forms.ChoiceField(label="A new round is", choices=[("main", "A main round"), ("pilot", "A pilot")])

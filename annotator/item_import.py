@@ -81,10 +81,10 @@ class _Pass:
     def _sort(self, rows: list[ItemRow]) -> Iterator[Item]:
         finder = ItemFinder(self.project, [row.key for row in rows])
         former = defaultdict(set)
-        for item, name, old in ItemChange.objects.filter(item__in=finder.ids).values_list(
+        for pk, name, old in ItemChange.objects.filter(item__in=finder.ids).values_list(
             "item", "field", "old"
         ):
-            former[item, name].add(old.strip())
+            former[pk, name].add(old.strip())
         for row in rows:
             try:
                 known = finder.get(row.key, row.language)

@@ -7,8 +7,11 @@ urlpatterns = [
     path("", views.projects, name="projects"),
     path("healthz", views.health, name="health"),
     path("p/<slug:slug>/", views.home, name="home"),
+    path("p/<slug:slug>/exports/", views.export_list, name="exports"),
+    path("p/<slug:slug>/exports/<slug:what>/", views.download, name="export"),
     path("", include("counterscope.core.urls")),
     path("", include("annotator.urls")),
     path("", include("generation.urls")),
+    path("", include("evaluation.urls")),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api_schema"),
 ]

@@ -12,7 +12,7 @@ from counterscope.measures.result import RELIABLE, TENTATIVE
 Report = Mapping[str, Any]
 Result = Mapping[str, Any]
 METHOD = (
-    "Krippendorff’s α, with a 95% interval from a seeded bootstrap over units. From 0.800 it is reliable, and "
+    "Krippendorff’s α, with a 95% interval from a seeded bootstrap over units. From 0.800 it is reliable; "
     "from 0.667 it supports tentative conclusions. Exact is the share of pairs of raters who gave the same "
     "answer. For several choices, α is the mean of the labels’ own, weighted by how often each was chosen."
 )
@@ -126,7 +126,7 @@ def _trend_grid(report: Report) -> Grid:
         Line([key[0], language(key[1]), *(cell(results.get(key)) for results in found)]) for key in found[-1]
     ]
     columns = ["Question", "Language", *(f"{each['round']} ({versions(each)})" for each in rounds)]
-    about = "Each round’s α and interval, with its guidelines. Where intervals overlap widely, a change may be chance."
+    about = "Each round’s α and interval. Where intervals overlap widely, a change may be chance."
     return Grid("rounds", "α from round to round", columns, 2, lines if report["pilots"] else [], about)
 
 

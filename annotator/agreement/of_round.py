@@ -169,11 +169,11 @@ def _across_languages(round: Round, level: str | None) -> list[Result]:
         return []
     values: dict[str, dict[tuple[str, str], list[Any]]] = defaultdict(lambda: defaultdict(list))
     rows = round.gold.exclude(source__in=(Source.PENDING, Source.NONE)).exclude(task__item__parallel_id="")
-    for question, key, language, value in rows.values_list(
+    for name, key, language, value in rows.values_list(
         "question", "task__item__parallel_id", "task__language", "value"
     ).iterator(10_000):
         if value is not None:
-            values[question][key, language].append(value)
+            values[name][key, language].append(value)
     results = []
     for question in measured(round):
         # A key that two items of one language share names no single translation.
@@ -188,12 +188,12 @@ def _across_languages(round: Round, level: str | None) -> list[Result]:
 
 def _gold_counts(round: Round) -> list[Result]:
     """For each question and language, the items with each label, and how each item's gold came about."""
-    labels: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    labels: dict[tuple[str, str], Counter[Any]] = defaultdict(Counter)
     sources: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     rows = round.gold.values_list("question", "task__language", "source", "value")
-    for question, language, source, value in rows.iterator(10_000):
-        sources[question, language][source or "not_applicable"] += 1
-        labels[question, language].update(value if isinstance(value, list) else [value])
+    for name, language, source, value in rows.iterator(10_000):
+        sources[name, language][source or "not_applicable"] += 1
+        labels[name, language].update(value if isinstance(value, list) else [value])
     tasks = dict(round.tasks.values_list("language").annotate(Count("pk")))
     counts = []
     for question in measured(round):

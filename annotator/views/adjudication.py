@@ -10,6 +10,7 @@ from django.urls import reverse
 from annotator import adjudication, answer_form, answer_tables
 from annotator.gold_rule import Source
 from annotator.models import Gold
+from annotator.raters import rater_for
 from annotator.schemas import Schema
 from annotator.views.labelling import desk_page, guide
 from counterscope.core.access import Request, project_view
@@ -104,7 +105,7 @@ def decide(request: Request, project: Project, task: int, question: str) -> Http
         raise Conflict(adjudication.SETTLED)
     value = answer_form.posted_values(row.round.schema.parsed, request.POST)[question]
     reason, seen = request.POST.get("reason", ""), request.POST.get("revision", "")
-    adjudication.decide(row, request.user, value, reason=reason, seen=seen)
+    adjudication.decide(row, rater_for(project, request.user), value, reason=reason, seen=seen)
     if not request.htmx:
         return redirect("adjudicate", project.slug)
     return _show(request, project, _following(project, languages, task, True), decided=True)

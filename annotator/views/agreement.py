@@ -1,5 +1,7 @@
 """A round's agreement report and its downloads."""
 
+from typing import Any
+
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
@@ -20,7 +22,7 @@ def agreement(request: Request, project: Project, pk: int) -> HttpResponse:
         job = stored.request_report(round, request.user)
         return render(request, "parts/job.html", {"job": job}) if request.htmx else redirect(request.path)
     report, last_job = AgreementReport.objects.filter(round=round).first(), stored.latest_job(round)
-    context = {
+    context: dict[str, Any] = {
         "round": round,
         "job": last_job if last_job and last_job.state != State.DONE else None,
         "stale": report is None or report.inputs != stored.inputs(round),

@@ -20,7 +20,7 @@ class TokenAuthentication(authentication.TokenAuthentication):
 
 
 class TokenInSchema(TokenScheme):
-    target_class = TokenAuthentication
+    target_class = "counterscope.core.api.TokenAuthentication"
     priority = 1
 
 

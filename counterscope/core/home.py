@@ -6,13 +6,14 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
 from django.http import HttpRequest
 from filelock import FileLock
 
 from counterscope.errors import InputError
 
 MIGRATION_LOCK = 7_402_211  # any number that no other program on the database uses
+UNREACHABLE = "database_unreachable"
 
 
 @cache
@@ -37,8 +38,13 @@ def prepare() -> None:
             _migrate()
     except OSError as error:
         raise InputError(f"Cannot use {settings.HOME} as COUNTERSCOPE_HOME: {error.strerror}.") from error
-    except OperationalError as error:
-        raise InputError(f"Cannot open the database: {str(error).strip()}") from error
+    except DatabaseError as error:
+        connection.close()
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        if connection.vendor == "sqlite":
+            raise InputError(f"Cannot open {connection.settings_dict['NAME']}: {cause}.") from error
+        message = f"Cannot open the database: {cause}. Check DATABASE_URL, and that the server is running."
+        raise InputError(message, code=UNREACHABLE) from error
 
 
 def _migrate() -> None:

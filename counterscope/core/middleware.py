@@ -35,7 +35,7 @@ class SignInRequired(LoginRequiredMiddleware):
         """htmx would swap the sign-in page into the form; send the whole page there, and back after."""
         htmx = HtmxDetails(request)
         if not htmx:
-            return super().handle_no_permission(request, view_func)  # type: ignore[misc]
+            return super().handle_no_permission(request, view_func)
         back = urlencode({"next": htmx.current_url_abs_path or "/"})
         return HttpResponse(status=401, headers={"HX-Redirect": f"{reverse('login')}?{back}"})
 

@@ -1,0 +1,189 @@
+"""Where a study stands and what to do next, for a project's home page."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from annotator import adjudication, assignment, progress
+from annotator.models import Item, Round
+from annotator.progress import RoundProgress
+from counterscope.core.formats import counted, languages
+from counterscope.core.models import Project, Role, User
+from generation.outputs import current_outputs
+
+
+@dataclass(frozen=True)
+class Step:
+    """`advice` and `action` are shown for the first step that is neither done nor `optional`."""
+
+    title: str
+    url: str
+    state: str
+    done: bool
+    advice: str = ""
+    action: str = ""
+    action_url: str = ""
+    optional: bool = False
+
+
+@dataclass(frozen=True)
+class Duty:
+    title: str
+    state: str
+    action: str
+    url: str
+    waiting: bool
+
+
+def duties(project: Project, user: User, roles: dict[str, list[str]]) -> list[Duty]:
+    """What this person can work on now."""
+    found = []
+    for round in Round.objects.of(project).filter(role__in=list(roles)).exclude(status=Round.Status.CLOSED):
+        desk = assignment.desk_in(user, round.pk)
+        if desk.languages:
+            tally, paused = assignment.tally(desk), round.status == Round.Status.PAUSED
+            waiting = bool(tally.left) and not paused
+            rest = (
+                "paused" if paused else f"{tally.left:,}{'+' * tally.more} left" if waiting else "none left"
+            )
+            verb = {Round.Kind.STUDY.value: "Rate replies", Round.Kind.VALIDATION.value: "Check statements"}
+            action = verb.get(round.kind, "Label messages") if waiting else "Your answers"
+            url = reverse("label" if waiting else "history", args=[round.pk])
+            found.append(Duty(round.name, f"{tally.answered:,} answered, {rest}", action, url, waiting))
+    if Role.ADJUDICATOR in roles:
+        left = adjudication.queue(project, roles[Role.ADJUDICATOR]).count()
+        url = reverse("adjudicate" if left else "adjudication", args=[project.slug])
+        state = f"{counted(left, 'question')} to decide"
+        found.append(Duty("Adjudication", state, "Decide" if left else "Decisions", url, bool(left)))
+    return found
+
+
+def _described(rounds: list[RoundProgress], none: str) -> str:
+    if not rounds:
+        return none
+    last = rounds[-1]
+    return f"{last.round.name}, {last.round.status}: {last.answers:,} of {counted(last.wanted, 'answer')}"
+
+
+def _over(rounds: list[RoundProgress]) -> bool:
+    return bool(rounds) and (rounds[-1].finished or rounds[-1].round.status == Round.Status.CLOSED)
+
+
+def steps(project: Project) -> tuple[list[Step], list[RoundProgress]]:
+    """The study's steps in order, and the rounds that are running."""
+
+    def url(name: str, rounds: list[RoundProgress] | None = None) -> str:
+        return reverse(name, args=[project.slug, *([rounds[-1].round.pk] if rounds else [])])
+
+    every = [progress.of_round(round) for round in Round.objects.of(project)]
+    pilots, mains, checks, studies = (
+        [one for one in every if one.round.kind == kind]
+        for kind in (Round.Kind.PILOT, Round.Kind.MAIN, Round.Kind.VALIDATION, Round.Kind.STUDY)
+    )
+    items = Item.objects.of(project)
+    total, stated = items.count(), items.exclude(implied_statement="").count()
+    annotators = project.memberships.filter(role=Role.ANNOTATOR).count()
+    undecided, outputs = adjudication.queue(project, []).count(), current_outputs(project).count()
+
+    if not pilots:
+        pilot = ("Try the guidelines on 30 messages that everyone labels.", "Open a pilot", url("new_pilot"))
+    else:
+        pilot = ("The pilot is under way.", "See its progress", url("round", pilots))
+    if mains:
+        main = (
+            "Annotators are labelling. Watch that each language has enough.",
+            "See progress",
+            url("round", mains),
+        )
+    else:
+        advice = (
+            "Read the pilot’s agreement. If it is low, revise the guidelines and pilot again; if not, go on."
+        )
+        main = (advice, "Open the main round", url("new_main"))
+    if studies:
+        study = ("Evaluators are rating the replies.", "See progress", url("round", studies))
+    else:
+        study = ("Have evaluators rate a sample of the replies, blind.", "Open a study", url("studies"))
+
+    found = [
+        Step(
+            "Items",
+            url("items"),
+            f"{total:,} in {languages(project.languages)}" if total else "None yet",
+            bool(total),
+            *("Begin with a file of the messages to label.", "Upload items", url("upload_items")),
+        ),
+        Step(
+            "People",
+            url("people"),
+            counted(annotators, "annotator"),
+            annotators > 1 or bool(every),
+            *(
+                "Invite three annotators for each language, and an adjudicator.",
+                "Invite people",
+                url("people"),
+            ),
+        ),
+        Step(
+            "Implied statements",
+            url("statements"),
+            _described(checks, f"{stated:,} of {counted(total, 'item')} have one, not validated")
+            if stated or checks
+            else "Optional: conditions B and D need them. Validate them before the main round.",
+            _over(checks),
+            *(
+                "Finish this before the main round, as a rewrite changes the text.",
+                "See progress",
+                url("statements"),
+            ),
+            optional=not checks,
+        ),
+        Step(
+            "Pilot",
+            url("agreement", pilots) if pilots else url("rounds"),
+            _described(pilots, "None"),
+            _over(pilots),
+            *pilot,
+            optional=bool(mains),
+        ),
+        Step(
+            "Main round",
+            url("round", mains) if mains else url("rounds"),
+            _described(mains, "Not opened"),
+            bool(mains) and mains[-1].finished,
+            *main,
+        ),
+        Step(
+            "Adjudication",
+            url("adjudication"),
+            f"{counted(undecided, 'question')} waiting" if undecided else "Nothing waiting",
+            bool(mains) and mains[-1].finished and not undecided,
+            *(
+                "Where the votes settled nothing, an adjudicator decides.",
+                "See the queue",
+                url("adjudication"),
+            ),
+        ),
+        Step(
+            "Counterspeech",
+            url("experiments"),
+            counted(outputs, "reply,replies") if outputs else "None yet",
+            bool(outputs),
+            *("The gold is ready. Generate replies from it.", "Start an experiment", url("new_experiment")),
+        ),
+        Step(
+            "Blind study",
+            url("study", studies) if studies else url("studies"),
+            _described(studies, "Not opened"),
+            _over(studies),
+            *study,
+        ),
+        Step(
+            "Exports",
+            url("exports"),
+            "Items, answers, gold, outputs and ratings",
+            False,
+            *("The study has run its course. Take its data with you.", "Export", url("exports")),
+        ),
+    ]
+    return found, [one for one in every if one.round.status != Round.Status.CLOSED]

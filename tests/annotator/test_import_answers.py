@@ -1,0 +1,100 @@
+import pytest
+from django.core.management import CommandError
+
+from annotator import rounds
+from annotator.assignment import NoTask
+from annotator.models import Gold, Rater, Round, Vote
+from tests import team
+from tests.team import NO, command, command_json, yes
+
+HEADER = ("item", "rater", "hs_implicit", "stereotype", "scope", "traits")
+
+
+def no(item, rater):
+    return (f"en-{item}", rater, "NO", "NO", "", "")
+
+
+@pytest.fixture(autouse=True)
+def items(project):
+    return team.add_items(project, 4)
+
+
+def gold_of(question):
+    rows = Gold.objects.filter(question=question)
+    return {row.task.item.key: (row.value, row.source, row.votes) for row in rows}
+
+
+def test_a_file_becomes_a_closed_round_with_its_usual_overlap(csv_file):
+    raters = {0: "abc", 1: "abc", 2: "abcd", 3: "ab"}
+    file = csv_file(HEADER, *(no(item, rater) for item, names in raters.items() for rater in names))
+    assert command_json("import_answers", "study", file).items() >= {"added": 12, "short": 1}.items()
+    assert list(Round.objects.values_list("kind", "status", "overlap")) == [("main", "closed", 3)]
+    assert {key: votes for key, (_, _, votes) in gold_of("stereotype").items()} == {
+        "en-0": 3,
+        "en-1": 3,
+        "en-2": 4,
+    }
+    assert command_json("import_answers", "study", file).items() >= {"added": 0, "unchanged": 12}.items()
+    assert Vote.objects.count() == 24
+
+
+def test_labels_may_be_written_as_people_write_them(csv_file):
+    row = ("en-0", "a", "no", "Yes explicit", "Mayoría", "Economic drain | moral-criminal-threat")
+    command("import_answers", "study", csv_file(HEADER, row))
+    assert gold_of("scope")["en-0"][0] == "MAJORITY"
+    assert gold_of("traits")["en-0"][0] == ["MORAL_CRIMINAL_THREAT", "ECONOMIC_PARASITIC_DRAIN"]
+
+
+def test_a_file_for_each_rater_adds_up_to_one_round(csv_file):
+    for rater in "ab":
+        command("import_answers", "study", csv_file(HEADER, no(0, rater), no(1, rater)))
+    command("import_answers", "study", csv_file(HEADER, no(0, "c"), ("en-1", "c", "YES", "NO", "", "")))
+    assert Round.objects.get().overlap == 3
+    assert gold_of("hs_implicit") == {"en-0": ("NO", "unanimous", 3), "en-1": ("NO", "majority", 3)}
+
+
+def test_a_file_fills_the_slots_of_an_open_round(project, csv_file):
+    round, person = rounds.open_round(project, "main", overlap=2), team.member(project, "ada")
+    file = csv_file(HEADER, *(no(item, "ada") for item in range(4)), no(0, "b"), no(0, "c"))
+    assert (
+        command_json("import_answers", "study", file, "--round", "main").items()
+        >= {"added": 5, "surplus": 1}.items()
+    )
+    assert team.take(person, round) == NoTask.FINISHED
+    assert list(gold_of("stereotype")) == ["en-0"]
+
+
+def test_the_projects_own_export_imports_back_without_doubling(project, tmp_path):
+    team.give_gold(project, lambda item: yes() if item.key == "en-0" else NO)
+    command("export", "study", "answers", "--for-spreadsheet", "-o", tmp_path / "answers.csv")
+    assert "only-annotator" not in (tmp_path / "answers.csv").read_text()
+    result = command_json("import_answers", "study", tmp_path / "answers.csv")
+    assert (result["added"], result["unchanged"], Round.objects.count()) == (0, 4, 1)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (("en-9", "a", "NO", "NO", "", ""), "row 3: the project has no item “en-9”"),
+        (("en-1", "a", "NO", "PERHAPS", "", ""), "row 3: stereotype: 'PERHAPS' is not one of"),
+        (("en-1", "a", "NO", "NO", "MAJORITY", ""), "row 3: scope: it is asked only when"),
+        (("en-0", "a", "YES", "NO", "", ""), "row 3: “a” gave other answers"),
+    ],
+)
+def test_a_faulty_row_is_named_and_nothing_is_added(csv_file, row, message):
+    with pytest.raises(CommandError, match=message):
+        command("import_answers", "study", csv_file(HEADER, no(0, "a"), row))
+    assert not Round.objects.exists() and not Rater.objects.exists()
+
+
+def test_an_import_never_overwrites_an_answer(csv_file):
+    command("import_answers", "study", csv_file(HEADER, no(0, "a")))
+    with pytest.raises(CommandError, match="never overwrites"):
+        command("import_answers", "study", csv_file(HEADER, ("en-0", "a", "YES", "NO", "", "")))
+
+
+def test_a_misspelt_question_is_not_dropped_silently(csv_file):
+    file = csv_file(("item", "rater", "hs_implicit", "stereotyp"), ("en-0", "a", "NO", "NO"))
+    with pytest.raises(CommandError, match="“stereotyp” are not questions"):
+        command("import_answers", "study", file)
+    assert command_json("import_answers", "study", file, "--map", "stereotype=stereotyp")["added"] == 1
