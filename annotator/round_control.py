@@ -55,7 +55,11 @@ def close_short(round: Round, language: str) -> int:
 
 
 def reopen_short(round: Round, language: str) -> int:
-    return _mark_short(round, round.tasks.filter(language=language, closed_short=True), False)
+    tasks = round.tasks.filter(language=language)
+    reopened = _mark_short(round, tasks.filter(closed_short=True), False)
+    if round.status != Round.Status.CLOSED:
+        _count_surplus(round, tasks)
+    return reopened
 
 
 def _mark_short(round: Round, tasks: QuerySet[Task], short: bool) -> int:

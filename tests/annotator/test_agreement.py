@@ -159,7 +159,7 @@ def test_the_exported_answers_give_the_same_figures(campaign, tmp_path):
 def test_rounds_are_never_pooled(campaign, project):
     assert command_json("agreement", "--project", "study", "--round", "pilot")["results"][0]["units"] == 6
     rounds.open_round(project, "second")
-    with pytest.raises(CommandError, match="2 main rounds. Name one with --round"):
+    with pytest.raises(CommandError, match=r"2 main rounds\. Name one with --round"):
         command("agreement", "--project", "study")
 
 
