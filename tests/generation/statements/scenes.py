@@ -2,6 +2,7 @@
 
 from annotator import adjudication
 from annotator.models import Item
+from annotator.raters import rater_for
 from counterscope.core.jobs.runner import Runner
 from generation.models import Extractor
 from generation.statements import extractors
@@ -48,6 +49,6 @@ def both_answer(round, values):
 
 
 def adjudicate(project, **rulings):
-    judge = team.member(project, "judge", "adjudicator")
+    judge = rater_for(project, team.member(project, "judge", "adjudicator"))
     while row := adjudication.queue(project, []).first():
         adjudication.decide(row, judge, rulings[row.question])
