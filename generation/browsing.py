@@ -35,11 +35,13 @@ def matching_items(outputs: QuerySet[Output], stale: Collection[int], *, q: str,
         forms = {word, word.lower(), word.upper(), word.title()}
         spelt = (Q(text__icontains=form) | Q(message__icontains=form) for form in forms)
         outputs = outputs.filter(Q(*spelt, Q(item__key__iexact=word), _connector="OR"))
+    if show not in SHOW:
+        return list(outputs.order_by("item").values_list("item", flat=True).distinct())
 
     def shown(pk: int, flags: list[str]) -> bool:
         if show in FLAGS:
             return show in flags
-        return {"flagged": bool(flags), "stale": pk in stale}.get(show, True)
+        return pk in stale if show == "stale" else bool(flags)
 
     return sorted(
         {item for item, pk, flags in outputs.values_list("item", "pk", "flags") if shown(pk, flags)}

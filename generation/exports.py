@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from counterscope.core.bulk import batches
 from counterscope.core.models import Project
 from generation.models import Output
 from generation.outputs import current_outputs, stale_ids
@@ -25,8 +26,10 @@ def outputs_table(project: Project) -> tuple[list[str], Iterator[list[Any]]]:
     def rows() -> Iterator[list[Any]]:
         outputs = current_outputs(project)
         stale = stale_ids(project, outputs)
-        for output in outputs.select_related("item").order_by("item", "model", "condition").iterator():
-            yield _row(output, output.pk in stale)
+        ids = outputs.order_by("item", "model", "condition").values_list("pk", flat=True)
+        for batch in batches(ids):
+            found = Output.objects.select_related("item").in_bulk(batch)
+            yield from (_row(found[pk], pk in stale) for pk in batch)
 
     return list(COLUMNS), rows()
 

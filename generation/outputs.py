@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -52,8 +53,9 @@ def stale_ids(project: Project, outputs: Iterable[Output]) -> set[int]:
     for ids in batches({item_id for _, item_id, _, _ in rows}):
         items.update(Item.objects.in_bulk(ids))
     values = values_of(project, list(items.values()), {name for _, _, names, _ in rows for name in names})
-    return {
-        pk
-        for pk, item_id, names, basis in rows
-        if basis != basis_of(items[item_id].text, {name: values[item_id][name] for name in names})
-    }
+
+    @cache
+    def basis_now(item_id: int, *names: str) -> str:
+        return basis_of(items[item_id].text, {name: values[item_id][name] for name in names})
+
+    return {pk for pk, item_id, names, basis in rows if basis != basis_now(item_id, *names)}

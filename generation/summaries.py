@@ -1,6 +1,5 @@
 """Lengths and flag rates of groups of outputs."""
 
-import json
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
@@ -69,7 +68,7 @@ def mixtures(outputs: QuerySet[Output]) -> list[str]:
         settings.pop("seed", None)
         seen[model, f"versions of the prompt for {condition}"].add(version)
         seen[model, "revisions of the model"].add(revision)
-        seen[model, "different settings"].add(json.dumps(settings, sort_keys=True))
+        seen[model, "different settings"].add(repr(sorted(settings.items())))
     return [
         f"The replies of {model} were made with {len(kinds)} {what}."
         for (model, what), kinds in sorted(seen.items())

@@ -39,6 +39,13 @@ def test_a_finished_reply_is_never_computed_again_even_by_another_experiment(pro
     assert control.progress(later.job).total == 5
 
 
+def test_the_command_counts_a_reused_length_control_as_reused(project, server):
+    labelled(project)
+    run(project, "D A-long", tokens=300, limit=2)
+    result = team.command_json("generate", "study", "--model", "lab", "--conditions", "D,A-long")
+    assert (result["generated"], result["reused"], len(server.requests)) == (2, 4, 6)
+
+
 def test_a_chunk_that_runs_twice_adds_nothing(project, server):
     labelled(project)
     job = run(project, ALL).job

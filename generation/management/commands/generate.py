@@ -67,8 +67,8 @@ class Command(commands.Command):
         if options.no_wait:
             return result | {"reused": plan.reused}
         run_to_end(experiment.job, self.say)
-        made_before = {key for cell in plan.cells for key in cell.made}
-        reused = sum(key in made_before for key in experiment.outputs.values_list("fingerprint", flat=True))
+        # Not the plan's count, which cannot know a length control's prompts in advance.
+        reused = experiment.outputs.filter(created_at__lt=experiment.created_at).count()
         cells = summarise(experiment.outputs.all(), (), list(experiment.templates))
         cells_json = [{k: v for k, v in asdict(cell).items() if k != "stale"} for cell in cells]
         return result | {"generated": plan.replies - reused, "reused": reused, "cells": cells_json}
