@@ -21,6 +21,8 @@ def exit_on_signals() -> None:
     def leave(number: int, frame: FrameType | None) -> None:
         for each in (signal.SIGINT, signal.SIGTERM):
             signal.signal(each, signal.SIG_IGN)
+        # A library may swallow the exit, or a thread hold it up; the alarm then ends the process.
+        signal.alarm(GRACE_SECONDS + 2)
         sys.exit(0)
 
     for each in (signal.SIGINT, signal.SIGTERM):
@@ -34,7 +36,7 @@ def follow_parent() -> None:
         os.read(0, 1)
         os.kill(os.getpid(), signal.SIGTERM)
         time.sleep(GRACE_SECONDS)
-        os._exit(1)
+        os.killpg(0, signal.SIGKILL)  # the group is ours alone, and holds whatever we started
 
     if os.environ.pop(WATCHED, ""):
         threading.Thread(target=wait, daemon=True).start()

@@ -1,6 +1,7 @@
 """Django settings, all derived from the environment (docs/deployment.md lists the variables)."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -29,12 +30,11 @@ def _seconds(name: str, default: int) -> int:
 def _database() -> dict[str, Any]:
     config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "counterscope.sqlite3"}
     if url := os.environ.get("DATABASE_URL"):
-        try:
+        config = {}
+        with suppress(ValueError):
             config = dict(dj_database_url.parse(url))
-        except ValueError:
-            raise ImproperlyConfigured(
-                "DATABASE_URL must look like postgres://user:password@host:5432/name."
-            ) from None
+        if not config.get("NAME") or not config["ENGINE"].endswith((".postgresql", ".sqlite3")):
+            raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host:5432/name.")
     if config["ENGINE"].endswith("sqlite3"):
         config["OPTIONS"] = {
             # A deferred transaction that starts to write fails at once when another holds the lock.
@@ -43,11 +43,24 @@ def _database() -> dict[str, Any]:
             # FULL flushes each commit, so an answer that was acknowledged survives a power cut.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         }
+    else:
+        # By default a server that vanishes from the network is waited for, for minutes or hours.
+        patience = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10}
+        config["OPTIONS"] = patience | config.get("OPTIONS", {})
     return config | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
 
+def _redis_url() -> str:
+    url = os.environ.get("REDIS_URL", "")
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if not url or (parts.scheme in ("redis", "rediss") and parts.hostname and parts.port != 0):
+            return url
+    raise ImproperlyConfigured("REDIS_URL must look like redis://:password@host:6379/0.")
+
+
 DATABASES = {"default": _database()}
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = _redis_url()
 TASK_LEASE_SECONDS = _seconds("COUNTERSCOPE_TASK_LEASE", 30 * 60)
 JOB_LEASE_SECONDS = _seconds("COUNTERSCOPE_JOB_LEASE", 60)
 
@@ -64,7 +77,9 @@ if PUBLIC_URL:
         raise ImproperlyConfigured("COUNTERSCOPE_URL must look like https://labels.example.org.")
     ALLOWED_HOSTS.append(_address.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _address.scheme == "https"
+    if _address.scheme == "https":
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 
 INSTALLED_APPS = [
     "counterscope_site",
@@ -122,7 +137,7 @@ FORM_RENDERER = "counterscope.core.forms.Renderer"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
-MEDIA_ROOT = HOME / "files"
+MEDIA_ROOT = Path(os.environ.get("COUNTERSCOPE_FILES") or HOME / "files").expanduser().resolve()
 
 AUTH_USER_MODEL = "core.User"
 AUTH_PASSWORD_VALIDATORS = [

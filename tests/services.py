@@ -76,6 +76,10 @@ class Site:
         return self.start()
 
     def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        """Stop `serve` and whatever was spawned."""
         for process in self.spawned:
             end(process)
         print(self.log, file=sys.stderr)  # pytest shows it if the test fails
@@ -167,7 +171,7 @@ def postgres(port=None):
         serve = [programs / "postgres", "-D", "data", *address, "-k", "", "-F", "--log_min_messages=fatal"]
 
         def ready():
-            return subprocess.run([programs / "pg_isready", "-q", *address]).returncode == 0
+            return subprocess.run([programs / "pg_isready", "-q", "-U", "postgres", *address]).returncode == 0
 
         with _server(serve, ready, signal.SIGINT, **options):
             yield f"postgres://postgres@127.0.0.1:{port}/postgres"

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, F, Q, Sum
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from counterscope.core.jobs.kinds import KINDS, QUEUES
@@ -88,7 +89,7 @@ def resume(job: Job) -> None:
 
 
 def live_workers() -> list[Worker]:
-    since = timezone.now() - timedelta(seconds=settings.JOB_LEASE_SECONDS)
+    since = Now() - timedelta(seconds=settings.JOB_LEASE_SECONDS)
     return list(Worker.objects.filter(seen_at__gte=since).order_by("queue", "name"))
 
 
@@ -114,13 +115,14 @@ def progress(job: Job) -> Progress:
         finished=Sum("done", default=0),
         total=Sum("size", default=0),
         failed=Count("pk", filter=Q(state=State.FAILED)),
-        held=Count("pk", filter=Q(state=State.RUNNING, lease_until__gt=timezone.now())),
+        held=Count("pk", filter=Q(state=State.RUNNING, lease_until__gt=Now())),
+        to_do=Sum(F("size") - F("done"), filter=Q(state__in=ACTIVE), default=0),
     )
     done, total = sums["finished"], sums["total"]
+    no_worker = job.active and not sums["held"] and job.queue in unserved_queues()
     rate = left = None
     if job.started_at and job.state != State.QUEUED and done > job.done_at_start:
         elapsed = ((job.finished_at or timezone.now()) - job.started_at).total_seconds()
         rate = 60 * (done - job.done_at_start) / max(elapsed, 1e-3)
-        left = 60 * (total - done) / rate if job.active else None
-    no_worker = job.active and not sums["held"] and job.queue in unserved_queues()
+        left = 60 * sums["to_do"] / rate if job.active and not no_worker else None
     return Progress(job, done, total, KINDS[job.kind].unit, sums["failed"], rate, left, no_worker)

@@ -2,24 +2,33 @@
 
 import logging
 import os
+import secrets
 import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, OperationalError, close_old_connections, connection
-from django.utils import timezone
+from django.db import InterfaceError, InternalError, OperationalError, close_old_connections, connection
+from django.db.models.functions import Now
 
 from counterscope.core.formats import counted
 from counterscope.core.jobs import control, leases
 from counterscope.core.jobs.kinds import KINDS
-from counterscope.core.models import Job, State, Worker
+from counterscope.core.models import Chunk, Job, State, Worker
 from counterscope.errors import InputError
 
 log = logging.getLogger(__name__)
 POLL_SECONDS = 0.25
+# InternalError is how PostgreSQL ends a transaction that stood still for too long.
+OUTAGE = (OperationalError, InterfaceError, InternalError)
+
+
+def _note_outage(error: Exception) -> None:
+    log.warning("The database did not answer: %s", str(error).partition("\n")[0])
+    connection.close()
 
 
 @contextmanager
@@ -31,9 +40,10 @@ def repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
         while not over.wait(seconds):
             try:
                 action()
-            except (DatabaseError, InterfaceError) as error:
-                log.warning("The database did not answer: %s", error)
-                connection.close()
+            except OUTAGE as error:
+                _note_outage(error)
+            except Exception:  # a heartbeat that ended would leave a live worker looking dead
+                log.exception("A periodic task failed")
         connection.close()
 
     thread = threading.Thread(target=loop, daemon=True)
@@ -49,22 +59,37 @@ def beat_seconds() -> float:
     return settings.JOB_LEASE_SECONDS / 6
 
 
+def _stop_behind(error: BaseException | None) -> BaseException | None:
+    """The request to stop that led to this error. Libraries wrap one that arrives while they load."""
+    while isinstance(error, Exception):
+        error = error.__context__
+    return error if isinstance(error, SystemExit | KeyboardInterrupt) else None
+
+
 def perform(work: leases.Work) -> None:
     with suppress(leases.LeaseLost), repeating(work.renew, beat_seconds()):
         try:
             KINDS[work.job.kind].run(work)
-        except (leases.LeaseLost, OperationalError, InterfaceError):
-            raise  # without the database nothing can be recorded; the lease runs out and it is tried again
-        except InputError as error:
-            work.fail(str(error), with_its_like=True)
-        except Exception as error:
-            log.exception("%s failed", work.chunk)
-            work.fail(f"{type(error).__name__}: {error}", with_its_like=False)
-        except BaseException:
-            work.hand_back()
-            raise
+        except BaseException as error:
+            if stop := _stop_behind(error):
+                with suppress(*OUTAGE):
+                    work.hand_back()
+                raise stop from None
+            # Without the database nothing can be recorded; the lease runs out and it is tried again.
+            if isinstance(error, (leases.LeaseLost, *OUTAGE)) or not isinstance(error, Exception):
+                raise
+            if isinstance(error, InputError):
+                work.fail(str(error), with_its_like=True)
+            else:
+                log.exception("%s failed", work.chunk)
+                work.fail(f"{type(error).__name__}: {error}", with_its_like=False)
         else:
             work.finish()
+
+
+def queues_served_here() -> set[str]:
+    here = f"{socket.gethostname()}:"
+    return {worker.queue for worker in control.live_workers() if worker.name.startswith(here)}
 
 
 class Runner:
@@ -72,9 +97,11 @@ class Runner:
 
     def __init__(self, queue: str) -> None:
         self.queue = queue
-        self.name = f"{socket.gethostname()}:{os.getpid()}"
+        # Containers can share both a host name and a pid.
+        self.name = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
         self.loaded = ""
         self.busy = False
+        self.reported_at = time.time()
 
     def step(self, job_id: int | None = None) -> bool:
         work = leases.claim(self.queue, self.name, prefer=self.loaded, job_id=job_id)
@@ -89,33 +116,42 @@ class Runner:
             close_old_connections()
             while self.step():
                 close_old_connections()
-        except (OperationalError, InterfaceError) as error:
-            log.warning("The database did not answer: %s", error)
-            connection.close()
-            time.sleep(1)
+        except OUTAGE as error:
+            if stop := _stop_behind(error):
+                raise stop from None
+            _note_outage(error)
+            time.sleep(beat_seconds())
         finally:
             self.busy = False
 
-    def report_in(self) -> None:
-        Worker.objects.update_or_create(
-            name=self.name, defaults={"queue": self.queue, "seen_at": timezone.now()}
-        )
-        leases.sweep()
+    def report_in(self, listening: bool = True) -> None:
+        me = Worker.objects.filter(name=self.name)
+        if not listening:
+            me.delete()
+        elif not me.update(seen_at=Now()):
+            Worker.objects.filter(seen_at__lt=Now() - timedelta(days=1)).delete()
+            Worker.objects.create(name=self.name, queue=self.queue, seen_at=Now())
+        previous, self.reported_at = self.reported_at, time.time()
+        # After a laptop's sleep or a database outage every lease looks lost: let their holders renew first.
+        if self.reported_at - previous < 3 * beat_seconds():
+            leases.sweep()
 
     @contextmanager
-    def on_duty(self, also: Callable[[], None] = lambda: None) -> Iterator[None]:
-        """Show on the jobs page and sweep for dead workers' chunks, while the block runs."""
+    def on_duty(self, listening: Callable[[], bool] = lambda: True) -> Iterator[None]:
+        """Sweep for dead workers' chunks while the block runs, and show on the jobs page if `listening`."""
 
         def beat() -> None:
-            self.report_in()
-            also()
+            self.report_in(listening())
 
-        beat()
         try:
+            with suppress(*OUTAGE):
+                beat()
             with repeating(beat, beat_seconds()):
                 yield
         finally:
-            with suppress(DatabaseError, InterfaceError):
+            connection.close()  # the request to stop may have cut a query short
+            with suppress(*OUTAGE):
+                Chunk.objects.filter(state=State.RUNNING, worker=self.name).update(state=State.QUEUED)
                 Worker.objects.filter(name=self.name).delete()
 
     def poll(self) -> None:

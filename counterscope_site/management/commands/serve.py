@@ -3,7 +3,7 @@ import os
 import socket
 import time
 from argparse import Namespace
-from http.client import HTTPConnection
+from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
 from django.core.management.base import CommandParser
@@ -33,12 +33,17 @@ class Command(commands.Command):
 
     def run(self, options: Namespace) -> None:
         bound = _free_address(options.host, options.port)
+        if settings.REDIS_URL:
+            from counterscope.core.jobs import broker
+
+            broker.check()
         host = EVERY_ADDRESS.get(options.host, options.host)
         host_in_url = f"[{host}]" if ":" in host else host
         home.remember_address(f"http://{host_in_url}:{options.port}")
         # Listening everywhere with no name set, the server is reached under names that it cannot know.
-        unnamed = options.host in EVERY_ADDRESS and not settings.PUBLIC_URL
-        os.environ.setdefault("COUNTERSCOPE_HOSTS", "*" if unnamed else host_in_url)
+        names = os.environ.get("COUNTERSCOPE_HOSTS", "")
+        unnamed = options.host in EVERY_ADDRESS and not settings.PUBLIC_URL and not names
+        os.environ["COUNTERSCOPE_HOSTS"] = "*" if unnamed else f"{names},{host_in_url}"
 
         project = None
         if options.demo:
@@ -92,7 +97,7 @@ def _answers(host: str, port: int) -> bool:
     try:
         client.request("GET", "/healthz", headers={"Host": "localhost"})
         return client.getresponse().status == 200
-    except OSError:
+    except (OSError, HTTPException):
         return False
     finally:
         client.close()
