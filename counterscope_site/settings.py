@@ -105,10 +105,11 @@ MIDDLEWARE = [
     "counterscope.core.middleware.page_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    # Before the CSRF check, so that someone whose cookies are gone is asked to sign in, not refused.
     "counterscope.core.middleware.SignInRequired",
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "counterscope.core.middleware.ShowInputErrors",
 ]
