@@ -74,6 +74,11 @@ def _of_language(round: Round, language: str) -> LanguageProgress:
         missing=Sum(F("overlap") - F("answers"), filter=Q(closed_short=False), default=0),
     )
     if round.overlap is None:  # complete once every present member has answered or skipped it
+        if round.status == Round.Status.CLOSED:  # those who joined since were never asked
+            took_part = round.assignments.filter(task__language=language, done_at__isnull=False)
+            people = list(
+                User.objects.filter(pk__in=took_part.values("rater__user")).values_list("pk", flat=True)
+            )
         done = Q(assignments__rater__user__in=people, assignments__done_at__isnull=False)
         asked = list(tasks.annotate(asked=Count("assignments", filter=done)).values_list("asked", "answers"))
         sums["complete"] = sum(count == len(people) and bool(count or given) for count, given in asked)

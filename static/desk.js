@@ -60,7 +60,7 @@ function showChanges(box) {
     else if (j === now.length || (i < old.length && common[i + 1][j] >= common[i][j + 1])) add("del", old[i++]);
     else add("ins", now[j++]);
   }
-  box.nextElementSibling.replaceChildren(...(words.some((word) => word.tagName?.match(/INS|DEL/)) ? words : []));
+  box.nextElementSibling.replaceChildren(...(now.length && words.some((word) => word.tagName?.match(/INS|DEL/)) ? words : []));
 }
 
 function activate(question, scroll = true) {

@@ -60,6 +60,7 @@ def alpha_grid(
 ) -> Grid:
     results = list(results)
     scales = any(result["within_one"] is not None for result in results)
+    ceilings = any(result["ceiling"] and result["gwet"] is not None for result in results)
     languages = any(result["language"] for result in results)
     columns: dict[str, Callable[[Result], str | None]] = {
         name: lambda r: r["question"],
@@ -68,6 +69,7 @@ def alpha_grid(
         "95% interval": lambda r: interval(r["ci"]),
         "Exact": lambda r: percent(r["exact"]),
         "Within 1": lambda r: percent(r["within_one"]) if scales else None,
+        "Gwet’s AC": lambda r: figure(r["gwet"]) if ceilings else None,
         "Units": lambda r: f"{r['units']:,}",
         "Raters": lambda r: "–" if r["raters"] is None else f"{r['raters']:,}",
     }

@@ -11,7 +11,7 @@ from annotator import adjudication, answer_form, answer_tables
 from annotator.gold_rule import Source
 from annotator.models import Gold
 from annotator.raters import rater_for
-from annotator.schemas import Schema
+from annotator.schemas import Schema, Type
 from annotator.views.labelling import desk_page, guide
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import Project, Role
@@ -71,7 +71,12 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
         )
     task, schema = row.task, row.round.schema.parsed
     question, ballots = schema[row.question], adjudication.ballots(row.task)
-    proposed = [ballot.values.get(question.name) for ballot in ballots if not question.domain]
+    form = answer_form.layout(Schema.of_one(question), task, {question.name: row.value})
+    proposed = {}
+    if question.type == Type.TEXT:
+        # Not filled in with the item's own text, or one Enter would bring back what the raters rejected.
+        form.whole[0].value = row.value or ""
+        proposed = {0: form.whole[0].original} | {n: one.values.get(question.name) for n, one in enumerate(ballots, 1)}
     context |= guide(request, row.round.guidelines_id, task.language) | {
         "row": row,
         "task": task,
@@ -79,8 +84,8 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
         "ballots": ballots,
         "remarks": any(ballot.comment or ballot.flagged for ballot in ballots),
         "rows": answer_tables.rows(schema, task, [ballot.values for ballot in ballots], task.language),
-        "proposals": [(number, text) for number, text in enumerate(proposed, 1) if text],
-        "form": answer_form.layout(Schema.of_one(question), task, {question.name: row.value}),
+        "proposals": [(number, text) for number, text in proposed.items() if text],
+        "form": form,
         "left": adjudication.queue(project, languages).count(),
     }
     return desk_page(request, "annotator/decision.html", _url(project, row), context)
