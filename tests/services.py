@@ -14,7 +14,7 @@ from pathlib import Path
 
 from tests import needs
 
-PATIENCE = 240  # seconds; reached only when something is broken
+PATIENCE = 180  # seconds; reached only when something is broken
 NOT_INHERITED = ("COUNTERSCOPE_", "DJANGO_SETTINGS_MODULE", "DATABASE_URL", "REDIS_URL")
 
 

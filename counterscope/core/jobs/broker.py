@@ -25,6 +25,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_transport_options={"socket_connect_timeout": 2},
     task_ignore_result=True,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # it affects none of ours, but warns if unset
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,
