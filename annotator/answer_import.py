@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from django.db import transaction
-from django.db.models import Count, F
+from django.db import IntegrityError, transaction
+from django.db.models import Count, F, Q
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
@@ -68,29 +68,31 @@ def import_answers(
     mapping: Mapping[str, str] | None = None,
     *,
     round_name: str | None = None,
-    kind: str = Round.Kind.MAIN,
+    kind: str | None = None,
     overlap: int | None = None,
 ) -> Summary:
     """Fill the slots of the running round of that name, or else make or extend a closed, imported round."""
-    name = round_name or ("imported" if kind == Round.Kind.MAIN else f"imported {kind}")
+    name = round_name or ("imported pilot" if kind == Round.Kind.PILOT else "imported")
     round = Round.objects.of(project).filter(name=name).first()
-    if round and round.kind not in (Round.Kind.MAIN, Round.Kind.PILOT):
-        raise InputError(f"“{name}” is a {round.kind} round; answers go into a pilot or a main round.")
+    if round and round.kind not in ([kind] if kind else [Round.Kind.MAIN, Round.Kind.PILOT]):
+        raise InputError(f"“{name}” is a {round.kind} round, not a {kind or 'pilot or main'} round.")
+    kind = round.kind if round else kind or Round.Kind.MAIN
     schema = round.schema if round else labelling_schema(project)
     given = _read(project, table, mapping or {}, schema.parsed)
-    new = _unknown(project, table, given, round, None if round_name else kind)
+    rivals = [] if round_name else list(Round.objects.of(project).filter(kind=kind).exclude(name=name))
+    new = _unknown(table, given, round, rivals)
     summary = Summary(round, unchanged=len(given) - len(new))
-    if round is None and new:
-        usual = overlap or _most_common(Counter(answer.item.pk for answer in new))
-        with transaction.atomic():
-            _save_raters(new)
-        with rounds.building(project, name, kind, schema, usual, status=Round.Status.CLOSED) as summary.round:
-            summary.round.imported = True
-            _write(summary, summary.round, new, keep_all=True)
-    elif round and new:
-        with transaction.atomic():
-            _save_raters(new)
-            _extend(summary, round, table, new, overlap)
+    try:
+        if round is None and new:
+            usual = overlap or _most_common(Counter(answer.item.pk for answer in new))
+            with rounds.building(project, name, kind, schema, usual, status=Round.Status.CLOSED) as round:
+                summary.round, round.imported = round, True
+                _write(summary, round, new, keep_all=True)
+        elif round and new:
+            with transaction.atomic():
+                _extend(summary, round, table, new, overlap)
+    except IntegrityError:
+        raise Conflict("Another import of answers got there first. Nothing was added; try again.") from None
     if summary.round and summary.round.makes_gold:
         summary.short = summary.round.tasks.filter(answers__lt=F("overlap"), closed_short=False).count()
     return summary
@@ -118,7 +120,7 @@ def _read(project: Project, table: Table, mapping: Mapping[str, str], schema: Sc
         )
     finder, raters = ItemFinder(project, (row.item for row in found.rows)), raters_by_name(project)
     answers, faults = [], []
-    rows_of: dict[tuple[int, str, str], AnswerRow] = {}
+    rows_of: dict[tuple[int, str], AnswerRow] = {}
     for row in found.rows:
         cells = {questions[column]: cell for column, cell in row.values.items() if column in questions}
         if not cells:
@@ -132,8 +134,8 @@ def _read(project: Project, table: Table, mapping: Mapping[str, str], schema: Sc
             if len(row.rater) > 200:
                 raise InputError("a rater's name has at most 200 characters.")
             kind = Rater.Kind.SIMULATED if row.rater_kind == Rater.Kind.SIMULATED else Rater.Kind.IMPORTED
-            rater = raters.setdefault(row.rater, Rater(project=project, kind=kind, name=row.rater))
-            if (other := rows_of.setdefault((item.pk, rater.kind, rater.name), row)) is not row:
+            rater = raters.setdefault(row.rater.casefold(), Rater(project=project, kind=kind, name=row.rater))
+            if (other := rows_of.setdefault((item.pk, rater.name.casefold()), row)) is not row:
                 raise InputError(f"row {other.number} has this rater's answer on this item too.")
         except InputError as error:
             faults.append(f"{table.place(row.number)}: {error}")
@@ -146,39 +148,38 @@ def _read(project: Project, table: Table, mapping: Mapping[str, str], schema: Sc
     return answers
 
 
-def _unknown(
-    project: Project, table: Table, given: list[_Answer], round: Round | None, any_of_kind: str | None
-) -> list[_Answer]:
-    """The answers that the round, or with `any_of_kind` any round of that kind, does not have yet."""
-    others = Round.objects.of(project).filter(kind=any_of_kind).values_list("pk", flat=True)
-    within = [*others, *([round.pk] if round else [])]
-    held: dict[tuple[int, int], dict[int, Values]] = defaultdict(dict)
+def _unknown(table: Table, given: list[_Answer], round: Round | None, rivals: list[Round]) -> list[_Answer]:
+    """The answers that are new. `rivals` are rounds that the file may be from, when it names none."""
+    within = {one.pk: one for one in [*rivals, *([round] if round else [])]}
+    held: dict[tuple[int, str], dict[int, Values]] = defaultdict(dict)
     for items in batches({answer.item.pk for answer in given}):
         rows = Assignment.objects.filter(
-            task__item__in=items, round__in=within, state__in=(State.ANSWERED, State.SURPLUS)
+            task__item__in=items, round__in=list(within), state__in=(State.ANSWERED, State.SURPLUS)
         )
-        for item, rater, round_id, values in rows.values_list("task__item", "rater", "round", "values"):
-            held[item, rater][round_id] = values
+        for item, name, round_id, values in rows.values_list("task__item", "rater__name", "round", "values"):
+            held[item, name.casefold()][round_id] = values
     new, faults = [], []
     for answer in given:
-        known = held.get((answer.item.pk, answer.rater.pk), {})
+        known = held.get((answer.item.pk, answer.rater.name.casefold()), {})
         if answer.values in known.values():
             continue
-        if round and round.pk in known:
+        if known:
             faults.append(
                 f"{table.place(answer.row.number)}: {quoted(answer.row.rater)} gave another answer on "
-                f"{quoted(answer.item.key)} in the round “{round.name}”, and an import never overwrites one."
+                f"{quoted(answer.item.key)} in the round “{within[min(known)]}”, "
+                "and an import never overwrites one."
             )
         new.append(answer)
     if faults:
         raise FileFaults(faults)
+    shared = [one for one in rivals if any(one.pk in known for known in held.values())]
+    if new and shared:
+        raise InputError(
+            f"Items of {table.name} have answers in the round “{shared[0]}”. Name that round to add to it, "
+            "or a new one, whose gold would then take over.",
+            field="round_name",
+        )
     return new
-
-
-def _save_raters(answers: list[_Answer]) -> None:
-    for answer in answers:
-        if answer.rater.pk is None:
-            answer.rater.save()
 
 
 def _extend(summary: Summary, round: Round, table: Table, new: list[_Answer], overlap: int | None) -> None:
@@ -197,17 +198,22 @@ def _extend(summary: Summary, round: Round, table: Table, new: list[_Answer], ov
     _write(summary, round, new, keep_all=closed)
     if closed:
         answered = round.assignments.filter(state=State.ANSWERED).values_list("task").annotate(Count("pk"))
-        _set_overlap(round, overlap or _most_common(dict(answered)))
+        usual = max(round.overlap or 1, _most_common(dict(answered)))
+        _set_overlap(round, overlap or usual, chosen=bool(overlap))
 
 
-def _set_overlap(round: Round, overlap: int) -> None:
-    """A file of further raters for an imported round changes how many an item usually has."""
+def _set_overlap(round: Round, overlap: int, *, chosen: bool) -> None:
+    """A file of further raters for an imported round can raise how many an item usually has.
+
+    Unless the lead chose the new overlap, a task that several people have settled stays settled.
+    """
     if overlap == round.overlap:
         return
     round.overlap = overlap
     round.save(update_fields=["overlap"])
-    wanted = Greatest(F("answers"), overlap)
-    round.tasks.update(overlap=wanted, free=wanted - F("answers"), closed_short=False)
+    wanted, affected = Greatest(F("answers"), overlap), round.tasks.filter(closed_short=False)
+    affected = affected if chosen else affected.filter(Q(free__gt=0) | Q(overlap=1))
+    affected.update(overlap=wanted, free=wanted - F("answers"))
     for tasks in batches(round.tasks.select_related("item")):
         settle_and_apply(round, tasks)
 
@@ -227,8 +233,10 @@ def _write(summary: Summary, round: Round, answers: list[_Answer], *, keep_all: 
                 task = slots.task
                 if keep_all:
                     task.overlap = max(task.overlap, task.answers + len(by_item[task.item]))
-                    task.closed_short = False
+                    was_short, task.closed_short = task.closed_short, False
                 for answer in by_item[task.item]:
+                    if answer.rater.pk is None:
+                        answer.rater.save()
                     one = slots.by_rater.get(answer.rater.pk) or Assignment(
                         round=round, task=task, rater=answer.rater, overlap=task.overlap
                     )
@@ -245,6 +253,8 @@ def _write(summary: Summary, round: Round, answers: list[_Answer], *, keep_all: 
                     if one.pk:
                         one.save()
                     written.append(one)
+                if keep_all:
+                    task.closed_short = was_short and slots.recount().answers < task.overlap
             Assignment.objects.bulk_create([one for one in written if one.pk is None])
             Revision.objects.bulk_create([one.as_revision() for one in written])
             Vote.objects.bulk_create(

@@ -48,7 +48,7 @@ def answer(
         raise Conflict(
             "This answer has been changed since you opened it, perhaps in another tab.", code="stale_revision"
         )
-    closed = round.status == Round.Status.CLOSED
+    closed = Round.objects.filter(pk=round.pk, status=Round.Status.CLOSED).exists()
     if is_edit and closed:
         raise Conflict("The round is closed, so its answers can no longer be changed.", code="round_closed")
 
@@ -56,12 +56,15 @@ def answer(
         assignment.text_digest, assignment.guidelines_id = slots.task.text_digest, round.guidelines_id
     assignment.text_digest = text_digest or assignment.text_digest
     assignment.values, (assignment.comment, assignment.flagged) = values, remarks
-    counts = assignment.slot is not None or (not closed and slots.take(assignment))
+    counts = not closed and slots.take(assignment)
+    assignment.slot = assignment.slot if counts else None
     _record(assignment, State.ANSWERED if counts else State.SURPLUS)
     if counts:
         if was_counted:
             Vote.objects.filter(task=slots.task, rater=assignment.rater_id).delete()
         count(round, slots, assignment)
+    else:
+        slots.save()
     return assignment
 
 

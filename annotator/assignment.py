@@ -4,7 +4,7 @@ Tasks have seeded positions, and those with a free slot are indexed. Each rater 
 start of their own, so the next task is one index look-up however much of the work is done.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from annotator import slots
 from annotator.models import HAS_FREE_SLOT, Assignment, Rater, Round, Seat, Task
-from annotator.raters import rater_for
+from annotator.raters import namesakes, rater_for
 from counterscope.core import access
 from counterscope.core.digests import seeded
 from counterscope.core.models import User
@@ -41,6 +41,14 @@ class Desk:
     round: Round
     seat: Seat
     languages: list[str]
+    namesakes: Sequence[int] = ()
+
+    @property
+    def sealed(self) -> bool:
+        """Whether earlier answers are hidden, as a pilot's must be once its items are labelled afresh."""
+        round = self.round
+        later_main = Round.objects.of(round.project).filter(kind=Round.Kind.MAIN, pk__gt=round.pk)
+        return round.status == Round.Status.CLOSED or (round.kind == Round.Kind.PILOT and later_main.exists())
 
     @property
     def assignments(self) -> QuerySet[Assignment]:
@@ -48,11 +56,8 @@ class Desk:
 
     @property
     def history(self) -> QuerySet[Assignment]:
-        """What they have answered or skipped, latest first.
-
-        A closed round shows none, since a pilot's items are labelled afresh in the main round.
-        """
-        if self.round.status == Round.Status.CLOSED:
+        """What they have answered or skipped, latest first."""
+        if self.sealed:
             return self.assignments.none()
         return self.assignments.filter(done_at__isnull=False).order_by("-done_at", "-pk")
 
@@ -68,7 +73,8 @@ def desk_in(user: User, round_id: int) -> Desk:
     spoken = access.require(user, round.project_id, round.role)[round.role]
     seat = Seat.objects.filter(round=round, rater__user=user).first()
     seat = seat or seat_of(round, rater_for(round.project, user))
-    return Desk(round, seat, [code for code in round.languages if not spoken or code in spoken])
+    languages = [code for code in round.languages if not spoken or code in spoken]
+    return Desk(round, seat, languages, namesakes(round.project_id, user.username))
 
 
 def own_assignment(user: User, assignment_id: int) -> tuple[Desk, Assignment]:
@@ -80,8 +86,9 @@ def own_assignment(user: User, assignment_id: int) -> tuple[Desk, Assignment]:
     return desk, assignment
 
 
-def _not_done_by(rater_id: int, task: str = "pk") -> Q:
-    done = Assignment.objects.filter(task=OuterRef(task), rater=rater_id).exclude(state=State.EXPIRED)
+def _not_done_at(desk: Desk, task: str = "pk") -> Q:
+    raters = {desk.seat.rater_id, *desk.namesakes}
+    done = Assignment.objects.filter(task=OuterRef(task), rater__in=raters).exclude(state=State.EXPIRED)
     return Q(~Exists(done))
 
 
@@ -89,7 +96,7 @@ def _stretches(desk: Desk) -> Iterator[QuerySet[Task]]:
     """The tasks open to a rater, in walking order: one language at a time, going round once."""
     seat = desk.seat
     for language in sorted(desk.languages, key=lambda code: code != seat.language):
-        tasks = Task.objects.filter(HAS_FREE_SLOT, _not_done_by(seat.rater_id), round=desk.round)
+        tasks = Task.objects.filter(HAS_FREE_SLOT, _not_done_at(desk), round=desk.round)
         tasks = tasks.filter(language=language).order_by("position")
         yield tasks.filter(position__gte=seat.position)
         yield tasks.filter(position__lt=seat.position)
@@ -113,7 +120,7 @@ def next_assignment(desk: Desk) -> Assignment | NoTask:
             if assignment := _lease(desk, slots.Slots.lock(task_id)):
                 return assignment
     held_by_others = round.assignments.filter(
-        _not_done_by(desk.seat.rater_id, "task"), state=State.OPEN, task__language__in=desk.languages
+        _not_done_at(desk, "task"), state=State.OPEN, task__language__in=desk.languages
     )
     return NoTask.HELD if held_by_others.exists() else NoTask.FINISHED
 

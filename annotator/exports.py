@@ -1,5 +1,6 @@
 """Items, answers and gold as tables. docs/files.md gives their columns."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from annotator.values import Values
 from annotator.votes import answers_by_task
 from counterscope.core.models import Project
 from counterscope.errors import InputError
+from counterscope.tables.table import listed
 
 Export = tuple[list[str], Iterator[list[Any]]]
 M = TypeVar("M", bound=Model)
@@ -101,9 +103,14 @@ def gold_table(
 ) -> Export:
     if round and not round.makes_gold:
         raise InputError(f"“{round.name}” is a {round.kind} round, and gold comes from main rounds only.")
+    if round is None and gold.rounds_compete(project):
+        names_of_rounds = listed(one.name for one in gold.main_rounds(project))
+        raise InputError(
+            f"Some items have gold from several main rounds. Name one with --round: {names_of_rounds}."
+        )
     questions = (round.schema if round else labelling_schema(project)).parsed.questions
     columns = [name for q in questions for name in (q.name, f"{q.name}_source")]
-    columns += ["round", "stale", "adjudication", "rater_kinds"]
+    columns += ["round", "guidelines", "raters", "rater_kinds", "stale", "adjudication"]
     if with_votes:
         columns += [f"{q.name}_share_{label}" for q in questions for label in q.domain]
     items = items_of(project, round)
@@ -116,6 +123,10 @@ def gold_table(
             tasks: dict[int, Task] = {pk: row.task for pk, one in found.items() for row in one.rows.values()}
             answers = answers_by_task(tasks.values())
             raters = Rater.objects.in_bulk({rater for by_rater in answers.values() for rater in by_rater})
+            versions = defaultdict(set)
+            counted = Assignment.objects.filter(task__in=tasks.values(), state=Assignment.State.ANSWERED)
+            for pk, version in counted.values_list("task__item", "guidelines__version"):
+                versions[pk].add(version)
             for item in page:
                 one, by_rater = found[item.pk], answers[tasks[item.pk].pk] if item.pk in tasks else {}
                 rulings = [
@@ -128,8 +139,9 @@ def gold_table(
                 yield [
                     *_item_cells(item, extra),
                     *(cell for q in questions for cell in (one.value(q.name), one.source(q.name))),
-                    *(round_names.get(one.round_id or 0), one.stale, "\n".join(rulings)),
-                    sorted({raters[pk].kind for pk in by_rater}),
+                    *(round_names.get(one.round_id or 0), [str(n) for n in sorted(versions[item.pk])]),
+                    *(len(by_rater) or None, sorted({raters[pk].kind for pk in by_rater})),
+                    *(one.stale, "\n".join(rulings)),
                     *(
                         share
                         for q in questions

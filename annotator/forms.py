@@ -204,4 +204,4 @@ class AnswersUploadForm(UploadForm):
         widget=forms.TextInput({"placeholder": "imported"}),
         help_text="A new name makes a closed round. A running round's name fills its free slots.",
     )
-    kind = forms.ChoiceField(label="A new round is", choices=[("main", "A main round"), ("pilot", "A pilot")])
+    kind = forms.ChoiceField(label="The round is", choices=[("main", "A main round"), ("pilot", "A pilot")])

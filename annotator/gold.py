@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from annotator import gold_rule
 from annotator.gold_rule import Source
@@ -55,6 +55,15 @@ def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
 
 def main_rounds(project: Project) -> QuerySet[Round]:
     return Round.objects.of(project).filter(kind=Round.Kind.MAIN)
+
+
+def rounds_compete(project: Project) -> bool:
+    """Whether some item has been decided in more than one main round."""
+    rounds = list(main_rounds(project))
+    by_item = (
+        Gold.objects.filter(round__in=rounds).values("task__item").annotate(n=Count("round", distinct=True))
+    )
+    return len(rounds) > 1 and by_item.filter(n__gt=1).exists()
 
 
 @dataclass

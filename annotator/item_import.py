@@ -155,6 +155,8 @@ class _Pass:
                 )
             fills[name] = value
         extra = {column: value for column, value in row.extra.items() if column not in item.extra}
+        if "rater_kinds" in row.table.columns:  # our own gold export, whose labels are no part of the item
+            extra = {}
         if fills or extra:
             self.summary.filled += 1
             self.fills.append((item.pk, fills, extra))

@@ -79,7 +79,7 @@ def _of_language(round: Round, language: str) -> LanguageProgress:
             people = list(
                 User.objects.filter(pk__in=took_part.values("rater__user")).values_list("pk", flat=True)
             )
-        done = Q(assignments__rater__user__in=people, assignments__done_at__isnull=False)
+        done = team.given_by(people) & Q(assignments__done_at__isnull=False)
         asked = list(tasks.annotate(asked=Count("assignments", filter=done)).values_list("asked", "answers"))
         sums["complete"] = sum(count == len(people) and bool(count or given) for count, given in asked)
         sums["missing"] = sum(len(people) - count for count, _ in asked)

@@ -9,15 +9,31 @@ def rater_for(project: Project, user: User) -> Rater:
     return Rater.objects.get_or_create(project=project, user=user, defaults=defaults)[0]
 
 
+def namesakes(project_id: int, name: str) -> list[int]:
+    """The ids of the raters with this name.
+
+    Someone who joins after their answers were imported is a second rater. Anyone can choose a username,
+    so they get no access to those answers, but they are not asked about the same items again.
+    """
+    raters = Rater.objects.filter(project=project_id, name__iexact=name).exclude(kind=Rater.Kind.MODEL)
+    return list(raters.values_list("pk", flat=True))
+
+
 def raters_by_name(project: Project) -> dict[str, Rater]:
-    """Those whom a file may name: by pseudonym, by an imported name, or by a member's username.
+    """Those whom a file may name, in folded case: by pseudonym, an imported name or a member's username.
 
     A member who has not answered yet is an unsaved rater.
     """
     members = User.objects.filter(memberships__project=project)
     known = {
-        user.username: Rater(project=project, user=user, kind=Rater.Kind.PERSON, name=user.username)
+        user.username.casefold(): Rater(
+            project=project, user=user, kind=Rater.Kind.PERSON, name=user.username
+        )
         for user in members
     }
     raters = list(project.raters.exclude(kind=Rater.Kind.MODEL).order_by("-pk"))
-    return known | {rater.name: rater for rater in raters} | {rater.pseudonym: rater for rater in raters}
+    return (
+        known
+        | {rater.name.casefold(): rater for rater in raters}
+        | {rater.pseudonym: rater for rater in raters}
+    )

@@ -44,8 +44,8 @@ def stranded(round: Round, language: str) -> QuerySet[Task]:
     people = team.people_for(round, language)
     if round.status == Round.Status.CLOSED or not people:
         return short
-    done = Q(assignments__rater__user__in=people, assignments__done_at__isnull=False)
-    return short.annotate(asked=Count("assignments", filter=done)).filter(asked=len(people))
+    done = team.given_by(people) & Q(assignments__done_at__isnull=False)
+    return short.annotate(asked=Count("assignments", filter=done)).filter(asked__gte=len(people))
 
 
 def close_short(round: Round, language: str) -> int:

@@ -29,9 +29,32 @@ KEYS_OF_TYPE = {
 }
 # Questions become columns of the exports, beside these.
 RESERVED = {
-    *("answered_at", "comment", "condition", "context", "counted", "flagged", "guidelines", "id"),
+    *(
+        "adjudication",
+        "answered_at",
+        "comment",
+        "condition",
+        "context",
+        "counted",
+        "flagged",
+        "guidelines",
+        "id",
+    ),
     *("implied_statement", "item", "language", "model", "original_text", "parallel_id", "position"),
-    *("rater", "rater_kind", "reference", "reply", "revision", "round", "schema", "split", "stale", "text"),
+    *(
+        "rater",
+        "rater_kind",
+        "rater_kinds",
+        "raters",
+        "reference",
+        "reply",
+        "revision",
+        "round",
+        "schema",
+        "split",
+        "stale",
+        "text",
+    ),
 }
 MOST_POINTS = 101
 

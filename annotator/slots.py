@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from annotator.models import Assignment, Task
 
@@ -35,9 +36,13 @@ class Slots:
         return [cls(task, task.assignments.all()) for task in tasks]
 
     def take(self, assignment: Assignment) -> bool:
-        """Give the assignment a slot, unless it has one or none is free."""
+        """Give the assignment a slot if it has none: a free one, or one whose lease has run out."""
         self.by_rater[assignment.rater_id] = assignment
         if assignment.slot is None and not self.task.closed_short:
+            now = timezone.now()
+            for other in self.by_rater.values():
+                if other.state == State.OPEN and other.expires_at and other.expires_at < now:
+                    self.expire(other)
             used = {other.slot for other in self.by_rater.values()}
             assignment.slot = next((n for n in range(self.task.overlap) if n not in used), None)
             assignment.overlap = self.task.overlap

@@ -1,9 +1,11 @@
 """A project's members, and what their coming and going does to their tasks."""
 
 from django.db import transaction
+from django.db.models import Q
+from django.db.models.functions import Lower
 
 from annotator import slots
-from annotator.models import Assignment, Round
+from annotator.models import Assignment, Rater, Round
 from counterscope.core import accounts
 from counterscope.core.models import Link, Membership, Project, Role, User
 from counterscope.errors import Conflict
@@ -13,6 +15,12 @@ def people_for(round: Round, language: str) -> list[int]:
     """The ids of the users to whom the round's tasks in this language are open."""
     members = Membership.objects.filter(project=round.project_id, role=round.role, user__is_active=True)
     return [member.user_id for member in members if member.covers(language)]
+
+
+def given_by(people: list[int]) -> Q:
+    """For a query on tasks: their assignments that are these users', or their imported namesakes'."""
+    names = User.objects.filter(pk__in=people).values(folded=Lower("username"))
+    return Q(assignments__rater__in=Rater.objects.alias(folded=Lower("name")).filter(folded__in=names))
 
 
 def set_roles(project: Project, user: User, roles: accounts.Roles) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from annotator import exports, rounds
+from annotator import exports, gold, rounds
 from annotator.models import Round
 from counterscope.core.models import Project
 from counterscope.errors import InputError
@@ -60,7 +60,15 @@ def offers(project: Project) -> list[Offer]:
             by_round.append(Offer("answers", "A row for each rater and item.", answers, round))
     return [
         Offer("items", "The messages, with the columns of your files.", items),
-        Offer("gold", "Each item’s gold labels, and how each was reached.", items),
+        *(
+            Offer(
+                "gold",
+                "Each item’s gold labels, and how each was reached.",
+                exports.items_of(project, round).count(),
+                round,
+            )
+            for round in (gold.main_rounds(project) if gold.rounds_compete(project) else [None])
+        ),
         *by_round,
         Offer("outputs", "Each reply, with its prompt and settings.", current_outputs(project).count()),
     ]

@@ -80,6 +80,7 @@ def steps(project: Project) -> tuple[list[Step], list[RoundProgress]]:
         [one for one in every if one.round.kind == kind]
         for kind in (Round.Kind.PILOT, Round.Kind.MAIN, Round.Kind.VALIDATION, Round.Kind.STUDY)
     )
+    mains.sort(key=lambda one: not _over([one]))  # one that still runs is the one to speak of
     items = Item.objects.of(project)
     total, stated = items.count(), items.exclude(implied_statement="").count()
     annotators = project.memberships.filter(role=Role.ANNOTATOR).count()

@@ -1,6 +1,7 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
+from counterscope.core.api import no_such_route
 from counterscope_site import views
 
 urlpatterns = [
@@ -14,4 +15,5 @@ urlpatterns = [
     path("", include("generation.urls")),
     path("", include("evaluation.urls")),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api_schema"),
+    re_path("^api/v1/", no_such_route),
 ]

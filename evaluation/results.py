@@ -6,12 +6,12 @@ translations are averaged too, since they are not independent.
 
 from collections import defaultdict
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from annotator.schemas import Question, Type
 from annotator.votes import human_votes
-from counterscope.measures import Mean, mean_interval
+from counterscope.measures import Mean, mean_interval, share_interval
 from evaluation.models import Study
 
 OVERALL = "overall"
@@ -50,9 +50,18 @@ def first_choice(value: str | list[str]) -> str:
     return value[0] if isinstance(value, list) else value
 
 
+def _on_scale(values: list[float], points: range) -> Mean:
+    """A mean whose interval stays on the scale. Equal values say nothing of the spread, and get none."""
+    found = mean_interval(values)
+    if found.ci is None or max(values) - min(values) < 1e-9:
+        return replace(found, ci=None)
+    return replace(found, ci=(max(found.ci[0], points[0]), min(found.ci[1], points[-1])))
+
+
 def results(study: Study) -> list[Results]:
     scales, choice = scales_of(study), choice_of(study)
-    names = [scale.name for scale in scales]
+    points = {scale.name: scale.points for scale in scales}
+    names = list(points)
     # For each measure and condition, and in it each task, the raters' values.
     given: dict[tuple[str, str], dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     raters: dict[int, set[int]] = defaultdict(set)
@@ -81,19 +90,22 @@ def results(study: Study) -> list[Results]:
             if language in (None, code)
         }
 
-        def mean(measure: str, condition: str) -> Mean:
+        def by_message(measure: str, condition: str) -> list[float]:
             by_unit = defaultdict(list)
             for task, values in given[measure, condition].items():
                 if task in units:
                     by_unit[units[task]].append(fmean(values))
-            return mean_interval([fmean(values) for values in by_unit.values()])
+            return [fmean(values) for values in by_unit.values()]
 
         rows = [
             Row(
                 condition,
-                {name: mean(name, condition) for name in names},
+                {
+                    name: _on_scale(by_message(name, condition), points.get(name, scales[0].points))
+                    for name in names
+                },
                 int(sum(sum(picks) for task, picks in given["", condition].items() if task in units)),
-                mean("", condition),
+                share_interval(by_message("", condition)),
             )
             for condition in study.conditions
         ]

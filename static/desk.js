@@ -10,6 +10,8 @@ const typing = (element) => element.matches("textarea, input[type=number]");
 const valuesOf = (question) =>
   all("input:checked, textarea, input[type=number]", question).map((control) => control.value.trim()).filter(Boolean);
 let unsaved = false;
+let reminded = false;
+let signingIn = false;
 
 // Storage can be switched off or full. The page then warns before leaving instead.
 const store = {
@@ -94,7 +96,7 @@ function complain(text) {
 const unanswered = () => asked().find((question) => !("optional" in question.dataset) && !valuesOf(question).length);
 
 function start() {
-  unsaved = false;
+  unsaved = reminded = false;
   if (!form()) return;
   all(".help").forEach((help) => { help.dataset.own = help.textContent; });
   restoreDraft();
@@ -187,6 +189,7 @@ desk.addEventListener("input", (event) => {
   event.target.closest(".q")?.classList.remove("missing");
   if (!desk.querySelector(".missing")) complain("");
   desk.querySelector(".state").textContent = "";
+  reminded = false;
   showDependents();
   saveDraft();
 });
@@ -202,11 +205,24 @@ for (const [name, entering] of [["focusin", true], ["mouseover", true], ["focuso
 
 let saving = null;
 
+// A draft on the open task comes back by itself; a change to an earlier answer would be forgotten.
+const changedEarlierAnswer = () => Boolean(form() && "earlier" in form().dataset && store.get(draftKey()));
+
 desk.addEventListener("htmx:beforeRequest", (event) => {
+  if (event.detail.requestConfig.verb === "get" && changedEarlierAnswer()) {
+    if (!reminded) {
+      reminded = true;
+      complain("You have not saved this change. Press Enter to save it, or go on again to drop it.");
+      return event.preventDefault();
+    }
+    store.drop(draftKey());
+  }
   desk.classList.add("busy");
   saving = event.detail.requestConfig.verb === "post" ? draftKey() : null;
   if (saving) desk.querySelector(".state").textContent = "Saving…";
 });
+
+desk.addEventListener("htmx:beforeOnLoad", (event) => { signingIn = event.detail.xhr.status === 401; });
 
 // Only a reply that says the answer is stored lets its draft go.
 desk.addEventListener("htmx:beforeSwap", (event) => {
@@ -230,7 +246,7 @@ desk.addEventListener("htmx:afterRequest", (event) => {
   complain(`Not saved. ${whyItFailed(xhr)}${retry}`);
 });
 
-addEventListener("beforeunload", (event) => { if (unsaved) event.preventDefault(); });
+addEventListener("beforeunload", (event) => { if (unsaved || (changedEarlierAnswer() && !signingIn)) event.preventDefault(); });
 
 const roomy = matchMedia("(min-width: 1051px)").matches;
 document.documentElement.classList.toggle("with-guide", roomy && (store.get("guide-open") ?? !desk.querySelector(".study")));

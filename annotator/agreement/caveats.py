@@ -14,6 +14,8 @@ def caveats(round: Round) -> list[str]:
     answered = round.assignments.filter(state=State.ANSWERED)
     leads = round.project.memberships.filter(role=Role.LEAD).values("user")
     by_leads = answered.filter(rater__user__in=leads) | answered.filter(rater__user__is_superuser=True)
+    adjudicators = round.project.memberships.filter(role=Role.ADJUDICATOR).values("user")
+    revised = answered.filter(rater__user__in=adjudicators, revision__gt=1)
     own_vote = answered.filter(task=OuterRef("task"), rater=OuterRef("decision__rater"))
     unfinished = round.tasks.filter(answers__lt=F("overlap"), closed_short=False)
     texts = round.tasks.values("language", "item__twin_key").annotate(Count("pk")).count()
@@ -48,8 +50,13 @@ def caveats(round: Round) -> list[str]:
         (
             round.tasks.count() - texts,
             "item",
-            "Repeating another's text, yet counted as units of their own: {}.",
+            "Repeating another's text, counted in α but resampled together for its interval: {}.",
         ),
         (len(gold.conflicting_twins(round)), "text", "Repeated with different gold: {}."),
+        (
+            revised.count() if round.makes_gold else 0,
+            "answer",
+            "Revised by an adjudicator, who may have seen the other votes: {}.",
+        ),
     ]
     return [sentence.format(counted(number, noun)) for number, noun, sentence in findings if number]

@@ -1,7 +1,7 @@
 """A round's agreement report, as JSON-like data. It reads votes and gold, and nothing else of the answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -20,10 +20,11 @@ Result = dict[str, Any]
 
 
 class Cast(NamedTuple):
-    """A vote. Its unit is the task, or one of the task's candidates."""
+    """A vote. Its unit is the task, or one of the task's candidates; repeated texts share a `message`."""
 
     task: int
     candidate: int | None
+    message: object
     rater: object
     value: Any
 
@@ -35,13 +36,14 @@ def measured(round: Round) -> list[Question]:
     return [question for question in round.schema.parsed.questions if question.type != Type.TEXT]
 
 
-def measure(question: Question, votes: Iterable[Cast], seed: int, level: str | None = None) -> Result:
+def measure(question: Question, votes: Sequence[Cast], seed: int, level: str | None = None) -> Result:
     ratings = [
         ((vote.task, vote.candidate), vote.rater, vote.value[0] if question.type == Type.RANK else vote.value)
         for vote in votes
     ]
-    # Replies to one message are not independent, so the interval resamples messages.
-    clusters = {unit: unit[0] for unit, _, _ in ratings} if question.each_candidate else None
+    # Neither the replies to one message nor its repeats are independent, so the interval resamples messages.
+    messages = {(vote.task, vote.candidate): vote.message for vote in votes}
+    clusters = messages if len(set(messages.values())) < len(messages) else None
     domain = question.domain or None
     if question.type == Type.MULTI:
         return measures.multilabel_agreement(ratings, domain=domain, clusters=clusters, seed=seed).as_dict()
@@ -54,10 +56,10 @@ def measure(question: Question, votes: Iterable[Cast], seed: int, level: str | N
 def _votes(round: Round) -> Votes:
     votes: Votes = defaultdict(list)
     rows = human_votes().filter(task__round=round)
-    for question, language, *cast in rows.values_list(
-        "question", "task__language", "task", "candidate", "rater", "value"
+    for question, language, task, candidate, message, rater, value in rows.values_list(
+        "question", "task__language", "task", "candidate", "task__item__twin_key", "rater", "value"
     ).iterator(10_000):
-        votes[question, language].append(Cast(*cast))
+        votes[question, language].append(Cast(task, candidate, message, rater, value))
     return votes
 
 
@@ -122,9 +124,12 @@ def _whole_report(round: Round, level: str | None) -> dict[str, Any]:
     }
     if round.kind != Round.Kind.MAIN:
         return content
-    seen = Task.objects.filter(round__in=pilots, answers__gt=0).values("item")
-    if piloted := set(round.tasks.filter(item__in=seen).values_list("pk", flat=True)):
-        fresh = {key: [vote for vote in cast if vote.task not in piloted] for key, cast in votes.items()}
+    seen = Task.objects.filter(round__in=pilots, answers__gt=0)
+    if piloted := set(seen.values_list("language", "item__twin_key")):
+        fresh = {
+            key: [vote for vote in cast if (key[1], vote.message) not in piloted]
+            for key, cast in votes.items()
+        }
         content["without_pilot_items"] = _results(round, fresh, level)
     short = round.tasks.filter(closed_short=True).values_list("item__target").annotate(Count("pk"))
     return content | {
@@ -179,7 +184,7 @@ def _across_languages(round: Round, level: str | None) -> list[Result]:
         # A key that two items of one language share names no single translation.
         single = {pair: found[0] for pair, found in values[question.name].items() if len(found) == 1}
         units = {key: number for number, key in enumerate(sorted({key for key, _ in single}))}
-        cast = [Cast(units[key], None, language, value) for (key, language), value in single.items()]
+        cast = [Cast(units[key], None, key, language, value) for (key, language), value in single.items()]
         results.append(
             {"question": question.name, "language": None} | measure(question, cast, round.seed, level)
         )

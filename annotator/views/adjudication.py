@@ -76,7 +76,9 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
     if question.type == Type.TEXT:
         # Not filled in with the item's own text, or one Enter would bring back what the raters rejected.
         form.whole[0].value = row.value or ""
-        proposed = {0: form.whole[0].original} | {n: one.values.get(question.name) for n, one in enumerate(ballots, 1)}
+        proposed = {0: form.whole[0].original} | {
+            n: one.values.get(question.name) for n, one in enumerate(ballots, 1)
+        }
     context |= guide(request, row.round.guidelines_id, task.language) | {
         "row": row,
         "task": task,

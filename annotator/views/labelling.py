@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from annotator import answer_form, answers, assignment, guidelines
 from annotator.assignment import Desk, NoTask
-from annotator.models import Assignment, Guidelines, Round
+from annotator.models import Assignment, Guidelines
 from annotator.votes import candidates_as_seen
 from counterscope.core.access import Request
 from counterscope.errors import Conflict
@@ -69,8 +69,7 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
     if desk.round.pk != pk:
         raise Http404
     if request.method != "POST":
-        hidden = desk.round.status == Round.Status.CLOSED and held.done_at
-        return _show(request, desk, NoTask.CLOSED if hidden else held)
+        return redirect("label", pk) if held.done_at and desk.sealed else _show(request, desk, held)
 
     data = request.POST
     remarks: dict[str, Any] = {"comment": data.get("comment", ""), "flagged": "flagged" in data}
@@ -111,4 +110,5 @@ def history(request: Request, pk: int) -> HttpResponse:
         )
         for one in page
     ]
-    return render(request, "annotator/history.html", {"round": desk.round, "page": page, "rows": rows})
+    context = {"round": desk.round, "page": page, "rows": rows, "sealed": desk.sealed}
+    return render(request, "annotator/history.html", context)

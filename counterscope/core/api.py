@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.authentication import TokenScheme
 from rest_framework import authentication, exceptions, serializers
 from rest_framework.response import Response
@@ -30,9 +33,18 @@ class ErrorSerializer(serializers.Serializer):
     field = serializers.CharField(allow_null=True)
 
 
+@csrf_exempt
+@login_not_required
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    detail = "The API has no such address. Its addresses end in a slash."
+    return JsonResponse({"code": "not_found", "detail": detail, "field": None}, status=404)
+
+
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler  # imports this module, through the settings
 
+    if isinstance(error, RecursionError):
+        error = exceptions.ParseError("The JSON is nested too deeply.")
     if isinstance(error, InputError):
         return Response({"code": error.code, "detail": str(error), "field": error.field}, error.status)
     response = exception_handler(error, context)

@@ -57,6 +57,8 @@ class Command(BaseCommand):
             raise CommandError(str(error)) from error
         except OperationalError as error:
             raise CommandError(f"The database failed: {str(error).strip()}") from error
+        except UnicodeEncodeError as error:
+            raise CommandError(f"{error.object[:80]!a} cannot be written as {error.encoding}.") from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=130) from None
         except BrokenPipeError:  # as under `| head`

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
@@ -42,6 +42,10 @@ class SignInRequired(LoginRequiredMiddleware):
 
 class ShowInputErrors(MiddlewareMixin):
     """Show an InputError where the user acted. Views with a form to keep catch it themselves."""
+
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        if any(isinstance(value, int) and value >= 2**63 for value in kwargs.values()):
+            raise Http404  # no database holds such an id, and SQLite's driver fails on it
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, InputError):

@@ -2,7 +2,7 @@
 
 from counterscope.measures.coefficients import agreement, agreement_from_counts
 from counterscope.measures.confused import Confusion, confusions
-from counterscope.measures.means import Mean, mean_interval
+from counterscope.measures.means import Mean, mean_interval, share_interval
 from counterscope.measures.multilabel import multilabel_agreement
 from counterscope.measures.ratings import LEVELS
 from counterscope.measures.result import Agreement
@@ -18,5 +18,6 @@ __all__ = [
     "confusions",
     "mean_interval",
     "multilabel_agreement",
+    "share_interval",
     "stratified_sample",
 ]

@@ -199,3 +199,27 @@ def test_the_report_says_when_a_lead_also_rates(project):
     team.label_all(team.member(project, "boss", "lead", "annotator"), rounds.open_round(project, "main"), NO)
     notes = command_json("agreement", "--project", "study")["notes"]
     assert any("Given by a lead" in note and "2 answers" in note for note in notes)
+
+
+def test_repeats_of_a_piloted_text_are_left_out_with_it_and_add_no_precision(project):
+    rows = [
+        {"id": f"{n}-{k}", "parallel_id": str(n), "language": "en", "text": f"Text {n}"}
+        for n in range(12)
+        for k in range(4)
+    ]
+    team.add_rows(project, rows)
+    people = [team.member(project, f"a{n}") for n in range(2)]
+    for name, sample in [("pilot", 2), ("main", None), ("distinct", 12)]:
+        round = rounds.open_round(
+            project, name, "pilot" if name == "pilot" else "main", sample=sample, overlap=2
+        )
+        for person in people:
+            team.label_all(
+                person, round, lambda item, who=person: noisy(random.Random(f"{who}{item.text}"))(item)
+            )
+    main, distinct = (
+        command_json("agreement", "--project", "study", "--round", name) for name in ("main", "distinct")
+    )
+    assert main["without_pilot_items"][1]["units"] == 10 * 4
+    widths = [np.ptp(report["results"][1]["ci"]) for report in (main, distinct)]
+    assert widths[0] > 0.8 * widths[1]

@@ -85,3 +85,11 @@ def test_the_openapi_document_is_valid(client, db):
     document = client.get("/api/v1/schema/?format=json").json()
     validate_schema(document)
     assert "204" in document["paths"]["/api/v1/rounds/{id}/next/"]["post"]["responses"]
+
+
+def test_nonsense_gets_an_error_and_no_crash(next_url):
+    one = caller("one")
+    url = f"/api/v1/assignments/{one.post(next_url).json()['id']}/answer/"
+    assert one.put(url, "[" * 100_000, content_type="application/json").status_code == 400
+    assert one.post("/api/v1/nothing/").json()["code"] == "not_found"
+    assert one.put(f"/api/v1/projects/study/adjudication/{10**30}/scope/").status_code == 404

@@ -189,3 +189,18 @@ def test_racing_clients_fill_every_task_exactly(transactional_db):
     assert set(Counter(answered.values_list("task", flat=True)).values()) == {3}
     assert set(round.tasks.values_list("answers", "free")) == {(3, 0)}
     assert (Vote.objects.count(), Gold.objects.filter(source="unanimous").count()) == (20 * 3 * 2, 20 * 2)
+
+
+def test_a_late_answer_takes_the_slot_of_a_lease_that_has_run_out_too(project):
+    round, (first, second) = main_round(project, overlap=1), people(project, 2)
+    abandon(held := take(first, round))
+    abandon(take(second, round))
+    assert send(held, NO).counted
+
+
+def test_an_edit_under_way_does_not_land_in_a_round_that_has_just_closed(project):
+    round, (one,) = main_round(project), people(project, 1)
+    desk, held = assignment.own_assignment(one, send(take(one, round), NO).pk)
+    round_control.set_status(round, "closed")
+    with pytest.raises(Conflict, match="closed"):
+        answers.answer(desk.round, held, yes())

@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import CommandError
 
-from annotator import rounds
+from annotator import round_control, rounds
 from annotator.assignment import NoTask
 from annotator.models import Gold, Rater, Round, Vote
 from tests import team
@@ -98,3 +98,46 @@ def test_a_misspelt_question_is_not_dropped_silently(csv_file):
     with pytest.raises(CommandError, match="“stereotyp” are not questions"):
         command("import_answers", "study", file)
     assert command_json("import_answers", "study", file, "--map", "stereotype=stereotyp")["added"] == 1
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (("en-0", "Only-Annotator", "YES", "NO", "", ""), "never overwrites"),
+        (no(0, "late"), "Name that round"),
+    ],
+)
+def test_a_corrected_or_extended_export_never_replaces_the_gold_unasked(project, csv_file, row, message):
+    team.give_gold(project, NO)
+    with pytest.raises(CommandError, match=message):
+        command("import_answers", "study", csv_file(HEADER, row, no(1, "only-annotator")))
+    assert Round.objects.count() == 1
+
+
+def test_gold_from_two_rounds_is_exported_one_at_a_time(project, csv_file):
+    team.give_gold(project, yes())
+    command("import_answers", "study", csv_file(HEADER, no(0, "a")), "--round", "second")
+    with pytest.raises(CommandError, match="Name one with --round: “main”, “second”"):
+        command("export", "study", "gold")
+    (row,) = command_json("export", "study", "gold", "--round", "second")
+    assert (row["stereotype"], row["round"], row["guidelines"], row["raters"]) == ("NO", "second", ["1"], 1)
+
+
+def test_pilot_answers_are_not_added_to_a_main_round(csv_file):
+    command("import_answers", "study", csv_file(HEADER, no(0, "a")), "--round", "r")
+    with pytest.raises(CommandError, match="is a main round, not a pilot"):
+        command("import_answers", "study", csv_file(HEADER, no(0, "b")), "--round", "r", "--kind", "pilot")
+
+
+def test_someone_who_joins_under_an_imported_name_is_not_asked_again(project, csv_file):
+    round = rounds.open_round(project, "main")
+    command("import_answers", "study", csv_file(HEADER, no(0, "ana"), no(1, "Ana")), "--round", "main")
+    team.label_all(team.member(project, "ANA"), round, yes())
+    assert list(round.tasks.values_list("answers", flat=True)) == [1] * 4
+    assert round_control.stranded(round, "en").count() == 4
+
+
+def test_a_further_rater_on_most_items_takes_no_gold_from_the_rest(csv_file):
+    command("import_answers", "study", csv_file(HEADER, *(no(item, r) for item in range(4) for r in "abc")))
+    command("import_answers", "study", csv_file(HEADER, *(no(item, "d") for item in range(3))))
+    assert sorted(votes for _, _, votes in gold_of("stereotype").values()) == [3, 4, 4, 4]

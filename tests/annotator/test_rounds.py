@@ -119,3 +119,13 @@ def test_the_diff_shows_the_changed_words_and_markup_stays_text(project, as_lead
     assert "<del>very</del><ins>fairly</ins>" in page
     shown = as_lead.get("/p/study/guidelines/").text
     assert "&lt;script&gt;x" in shown and 'href="javascript' not in shown
+
+
+def test_pilot_answers_are_hidden_once_the_main_round_opens(project, client):
+    team.add_items(project, 1)
+    pilot = rounds.open_round(project, "pilot", "pilot")
+    client.force_login(person := team.member(project, "a"))
+    urls = [f"/label/{pilot.pk}/{send(take(person, pilot), NO).pk}/", f"/label/{pilot.pk}/history/"]
+    assert all("No stereotype" in client.get(url, follow=True).text for url in urls)
+    rounds.open_round(project, "main")
+    assert not any("No stereotype" in client.get(url, follow=True).text for url in urls)

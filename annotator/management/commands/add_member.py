@@ -23,7 +23,7 @@ class Command(commands.Command):
             action="append",
             default=[],
             type=commands.comma_list,
-            help="a language that they work in, in this role (default: all)",
+            help="a language that they work in, in this role, besides any given before (default: all)",
         )
 
     @transaction.atomic
@@ -32,14 +32,20 @@ class Command(commands.Command):
         languages = [parse_language(name) for names in options.language for name in names]
         user = accounts.account_named(options.username)
         roles = dict(project.memberships.filter(user=user).values_list("role", "languages"))
-        team.set_roles(project, user, roles | dict.fromkeys(options.role, languages))
+        roles |= {role: sorted({*roles.get(role, []), *languages}) for role in options.role}
+        team.set_roles(project, user, roles)
         path = (
             project.get_absolute_url()
             if user.has_usable_password()
             else accounts.password_link(user, project)
         )
         token = accounts.new_token(user, f"Made on joining {project.slug}")
-        return {"username": user.username, "token": token, "invite_url": home.address() + path}
+        return {
+            "username": user.username,
+            "token": token,
+            "invite_url": home.address() + path,
+            "roles": roles,
+        }
 
     def describe(self, result: dict[str, Any]) -> str:
         return (

@@ -17,7 +17,7 @@ class Command(commands.Command):
         parser.add_argument("file")
         commands.add_map_argument(parser, "item, rater, language, comment, or a question's name")
         parser.add_argument("--round", metavar="NAME", help="default: “imported”")
-        parser.add_argument("--kind", choices=["pilot", "main"], default="main")
+        parser.add_argument("--kind", choices=["pilot", "main"], help="of a new round (default: main)")
         parser.add_argument("--overlap", type=commands.positive, help="default: the usual number of raters")
 
     def run(self, options: Namespace) -> dict[str, Any]:
