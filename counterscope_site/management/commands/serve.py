@@ -3,6 +3,7 @@ import os
 import socket
 import time
 from argparse import Namespace
+from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
@@ -97,8 +98,11 @@ def _answers(host: str, port: int) -> bool:
     client = HTTPConnection(host, port, timeout=30)
     try:
         client.request("GET", "/healthz", headers={"Host": "localhost"})
-        return client.getresponse().status == 200
+        status = client.getresponse().status
     except (OSError, HTTPException):
         return False
     finally:
         client.close()
+    if status == HTTPStatus.INTERNAL_SERVER_ERROR:  # unlike a database that is away, this will not pass
+        raise InputError("The web server cannot show its pages; its message is above.")
+    return status == HTTPStatus.OK
