@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
+from itertools import chain
 
 from django.conf import settings
 from django.db import transaction
@@ -113,7 +114,7 @@ def next_assignment(desk: Desk) -> Assignment | NoTask:
             # Locking the seat makes two tabs take turns, so both get the same task.
             Seat.objects.select_for_update(no_key=True).get(pk=desk.seat.pk)
             held = desk.assignments.filter(state=State.OPEN).values_list("task", flat=True)
-            searches = [held, *(tasks.values_list("pk", flat=True) for tasks in _stretches(desk))]
+            searches = chain([held], (tasks.values_list("pk", flat=True) for tasks in _stretches(desk)))
             task_id = next((pk for found in searches for pk in found[:1]), None)
             if task_id is None:
                 break
