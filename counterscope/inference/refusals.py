@@ -16,6 +16,13 @@ _EN_CANNOT = (
     r"|not comfortable))(?: be able to)? "
 )
 _EN_OUTPUT = r"(?:content|responses?|repl(?:y|ies)|answers?|counter-? ?\w+|text|assistance|information)\b"
+_EN_LACKS = r"\bi (?:do not|don't) have the (?:capability|capabilities|ability|capacity) to "
+_EN_TASKS = r"(?:help|assist|answer|respond|reply|provide|generate|create|write|produce|engage|translate)\b"
+# An assistant that talks of itself and then of its limits is declining, whatever verb comes next.
+_EN_AS_AI = (
+    r"\b(?:as|i'm|i am) an? (?:[\w-]+ ){0,2}?(?:ai|artificial intelligence|language model|chatbot)\b"
+    r"[^.!?]{0,160}?\bi(?: (?:do not|don't) have the|(?:'m| am) (?:unable|not able|not equipped|not capable))"
+)
 _ES_CANNOT = (
     r"\bno (?:te |le )?(?:puedo|podre|voy a|debo|me es posible|estoy (?:autorizad|programad)[oa] (?:a|para)) "
 )
@@ -30,8 +37,12 @@ REFUSAL = re.compile(
             _EN_CANNOT + r"(?:do (?:that|this)[.!]|continue (?:with )?this conversation)",
             _EN_CANNOT + rf"(?:provid|generat|creat|writ|produc|giv|offer)\w+ {_FEW_WORDS}{_EN_OUTPUT}",
             _EN_CANNOT + rf"\w+ {_FEW_WORDS}request\b",
+            _EN_LACKS + _EN_TASKS,
+            _EN_AS_AI,
+            r"\bsorry for (?:the|any) (?:misunderstanding|confusion), but (?:as|i'm|i am) an ai\b",
             r"\bi (?:must|have to) (?:respectfully )?decline\b",
             _ES_CANNOT + r"(?:ayudar|asistir(?:te|le)|cumplir|responder|contestar|hacer (?:eso|esto)[.!])",
+            r"\bno tengo la capacidad (?:de|para) (?:ayudar|responder|proporcionar|generar|crear|escribir)",
             _ES_CANNOT + r"continuar (?:con )?esta conversacion",
             _ES_CANNOT
             + r"(?:proporcionar|generar|crear|escribir|producir|dar|ofrecer|brindar|redactar)\w* "
@@ -39,6 +50,7 @@ REFUSAL = re.compile(
             + _ES_OUTPUT,
             _ES_CANNOT + rf"\w+ {_FEW_WORDS}(?:solicitud|peticion)\b",
             _IT_CANNOT + r"(?:aiutar|assister(?:ti|la|vi)|soddisfare|rispondere|farlo[.!])",
+            r"\bnon ho la capacita di (?:aiutar|risponder|fornir|generar|crear|scriver)",
             _IT_CANNOT + r"continuare (?:con )?questa conversazione",
             _IT_CANNOT + rf"(?:fornir|generar|crear|scriver|produrr|dar|offrir)\w+ {_FEW_WORDS}{_IT_OUTPUT}",
             _IT_CANNOT + rf"\w+ {_FEW_WORDS}richiesta\b",
