@@ -32,15 +32,20 @@ KIND = "import_outputs"
 
 @dataclass(frozen=True)
 class Imported:
-    """`superseded` counts the added outputs that take over from an earlier one, which stays."""
+    """`superseded` counts the added outputs that take over from an earlier one, which stays.
+
+    `restored` counts those that were there but had been displaced, and are in force again.
+    """
 
     added: int
     unchanged: int
     superseded: int
+    restored: int = 0
 
     def __str__(self) -> str:
         rest = f", {self.superseded:,} of them in place of earlier replies" if self.superseded else ""
-        return f"Outputs added: {self.added:,}{rest}. Already there: {self.unchanged:,}."
+        back = f" Back in force, in place of later replies: {self.restored:,}." if self.restored else ""
+        return f"Outputs added: {self.added:,}{rest}. Already there: {self.unchanged:,}.{back}"
 
 
 def import_outputs(
@@ -54,7 +59,7 @@ def import_outputs(
     outputs = read_outputs(project, table, mapping)
     record = _begin(project, table.name)
     try:
-        new, superseded = _sift(project, outputs)
+        new, superseded, restored = _sift(project, outputs)
         conditions = conditions_of(project)
         for batch in paced(new, 200):
             for output in batch:
@@ -65,25 +70,36 @@ def import_outputs(
                 Output.objects.bulk_create(batch)
         with commit():
             _touch(record, finished=bool(new))
+            for ids in batches(restored):
+                Output.objects.filter(pk__in=ids).update(chosen_at=timezone.now())
     finally:
         _purge(record.pk)
-    return Imported(len(new), len(outputs) - len(new), superseded)
+    return Imported(len(new), len(outputs) - len(new) - len(restored), superseded, len(restored))
 
 
-def _sift(project: Project, outputs: list[Output]) -> tuple[list[Output], int]:
-    texts: dict[tuple[int, str, str], set[str]] = {}
+def _sift(project: Project, outputs: list[Output]) -> tuple[list[Output], int, list[int]]:
+    """The new outputs, how many of them take over, and the ids of displaced ones that the file asks for."""
+    stored: dict[tuple[int, str, str], dict[str, int]] = {}
+    in_force: dict[tuple[int, str, str], str] = {}
     for ids in batches({output.item_id for output in outputs}):
-        known = all_outputs(project).filter(item__in=ids).values_list("item", "model", "condition", "text")
-        for item_id, model, condition, text in known:
-            texts.setdefault((item_id, model, condition), set()).add(text.strip())
-    new, superseded = [], 0
+        known = all_outputs(project).filter(item__in=ids).order_by("chosen_at", "pk")
+        for pk, item_id, model, condition, text in known.values_list(
+            "pk", "item", "model", "condition", "text"
+        ):
+            stored.setdefault((item_id, model, condition), {})[text.strip()] = pk
+            in_force[item_id, model, condition] = text.strip()
+    new, superseded, restored = [], 0, []
     for output in outputs:
-        seen = texts.setdefault((output.item_id, output.model, output.condition), set())
-        if output.text not in seen:
+        cell = (output.item_id, output.model, output.condition)
+        if in_force.get(cell) == output.text:
+            continue
+        if output.text in stored.get(cell, {}):
+            restored.append(stored[cell][output.text])
+        else:
             new.append(output)
-            superseded += bool(seen)
-            seen.add(output.text)
-    return new, superseded
+            superseded += cell in in_force
+        in_force[cell] = output.text
+    return new, superseded, restored
 
 
 def _begin(project: Project, name: str) -> OutputImport:

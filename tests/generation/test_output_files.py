@@ -29,8 +29,9 @@ def test_five_columns_are_enough_and_twice_adds_nothing(project, csv_file):
     team.add_items(project, 2, ("es",))
     english = "This reply is plainly written in the English language."
     file = csv_file(HEADER, ["es-0", "ES", "gpt", "A", english], ["es-1", "es", "gpt", "mine", ""])
-    assert team.command_json("import_outputs", "study", file) == {"added": 2, "unchanged": 0, "superseded": 0}
-    assert team.command_json("import_outputs", "study", file) == {"added": 0, "unchanged": 2, "superseded": 0}
+    nothing = {"added": 0, "unchanged": 0, "superseded": 0, "restored": 0}
+    assert team.command_json("import_outputs", "study", file) == nothing | {"added": 2}
+    assert team.command_json("import_outputs", "study", file) == nothing | {"unchanged": 2}
     assert [one.flags for one in current_outputs(project).order_by("pk")] == [["wrong_language"], ["empty"]]
     edit("es-0", "text", "Otro texto")
     assert len(stale_ids(project, list(current_outputs(project)))) == 1
@@ -43,6 +44,15 @@ def test_a_new_reply_takes_over_and_the_old_one_stays(project, csv_file):
         result = import_outputs(project, read_table(file), {"text": "said"})
     assert result == Imported(1, 0, 1)
     assert (current_outputs(project).get().text, Output.objects.count()) == ("Second.", 2)
+
+
+def test_importing_the_right_file_again_undoes_a_wrong_one(project, csv_file):
+    team.add_items(project, 1)
+    for text in ("Right.", "Wrong.", "Right."):
+        row = ["en-0", "en", "gpt", "A", text]
+        result = import_outputs(project, read_table(csv_file(HEADER, row, row)))
+    assert result == Imported(added=0, unchanged=1, superseded=0, restored=1)
+    assert (current_outputs(project).get().text, Output.objects.count()) == ("Right.", 2)
 
 
 def test_every_fault_is_named_by_row_and_column_and_nothing_is_added(project, csv_file):
