@@ -8,6 +8,7 @@ from pathlib import Path
 from counterscope.core.models import User
 from counterscope.errors import InputError
 from counterscope.inference.engine import Engine, ModelError
+from counterscope.inference.folders import folder_revision
 from counterscope.inference.loading import open_engine
 from counterscope.tables.table import quoted
 from generation.models import Endpoint
@@ -91,5 +92,14 @@ def engine_for(name: str) -> Engine:
 
 
 def identity(name: str) -> list[str]:
-    """What tells one model's replies from another's, since an endpoint's name can be given to a new model."""
-    return [name, *Endpoint.objects.filter(name=name).values_list("model", flat=True)]
+    """What tells one model's replies from another's, since a name can come to mean another model.
+
+    A folder that this machine cannot read matches no reply. The worker, which can, then finds those it has.
+    """
+    if Path(name).is_absolute():
+        try:
+            return [name, folder_revision(Path(name))]
+        except OSError:
+            return [name]
+    # The kind of server decides which settings are sent.
+    return [name, *(Endpoint.objects.filter(name=name).values_list("model", "server").first() or ())]

@@ -8,7 +8,7 @@ from counterscope.core.models import Chunk, Job
 from counterscope.inference.checks import reply_flags
 from counterscope.inference.engine import Completion, ModelError, Sampling
 from counterscope.tables.table import listed
-from generation.engines import engine_for
+from generation.engines import engine_for, identity
 from generation.experiments import pieces_for
 from generation.models import Experiment, Output
 from generation.orders import Order, OrderBook, length_to_ask
@@ -30,7 +30,7 @@ def run_chunk(work: Work) -> None:
     made = book.filled(orders)
     if made:
         with work.commit():
-            _adopt(experiment, [pk for pk, _ in made.values()])
+            _adopt(experiment, book, [pk for pk, _ in made.values()])
     missing = [order for order in orders if order.fingerprint not in made]
     fault = _generate(work, experiment, book, missing) if missing else None
     with work.commit() as job:
@@ -45,12 +45,14 @@ def _generate(work: Work, experiment: Experiment, book: OrderBook, orders: Seque
     try:
         prompts = [order.prompt for order in orders]
         for index, completion in engine_for(book.model).generate(prompts, book.sampling):
-            output = _output(experiment, book.model, unanswered.pop(index), completion)
+            if identity(book.model) != book.identity:
+                raise _model_changed(book.model)
+            output = _output(experiment, book, unanswered.pop(index), completion)
             with work.commit(done=1):
                 # Another experiment may have made it meanwhile, and then the first one stands.
                 Output.objects.bulk_create([output], ignore_conflicts=True)
                 stored = Output.objects.filter(project=output.project_id, fingerprint=output.fingerprint)
-                _adopt(experiment, list(stored.values_list("pk", flat=True)))
+                _adopt(experiment, book, list(stored.values_list("pk", flat=True)))
     except ModelError as error:
         if error.code != "prompt_too_long":
             raise
@@ -59,13 +61,13 @@ def _generate(work: Work, experiment: Experiment, book: OrderBook, orders: Seque
     return None
 
 
-def _output(experiment: Experiment, model: str, order: Order, completion: Completion) -> Output:
+def _output(experiment: Experiment, book: OrderBook, order: Order, completion: Completion) -> Output:
     subject, template, details = order.subject, order.template, dict(completion.details)
     settings, revision = details.pop("settings"), details.pop("revision")
     return Output(
         project_id=experiment.project_id,
         item=subject.item,
-        model=model,
+        model=book.model,
         condition=template.name,
         text=completion.text,
         words=count_words(completion.text),
@@ -90,16 +92,28 @@ def _output(experiment: Experiment, model: str, order: Order, completion: Comple
         prompt_tokens=completion.prompt_tokens,
         new_tokens=completion.new_tokens,
         seconds=completion.seconds,
-        details=details | order.details,
+        details=details | order.details | {"identity": book.identity},
         chosen_at=experiment.created_at,
     )
 
 
-def _adopt(experiment: Experiment, ids: list[int]) -> None:
+def _adopt(experiment: Experiment, book: OrderBook, ids: list[int]) -> None:
     """Dated by the experiment's start, so that resuming an old one never displaces a newer one's replies."""
+    # The job is locked and every reply comes this way, so any one of them speaks for all.
+    taken = experiment.outputs.filter(model=book.model).values_list("details__identity", flat=True)[:1]
+    if any(made_by != book.identity for made_by in taken):
+        raise _model_changed(book.model)
     experiment.outputs.add(*ids)
     earlier = Output.objects.filter(pk__in=ids, chosen_at__lt=experiment.created_at)
     earlier.update(chosen_at=experiment.created_at)
+
+
+def _model_changed(model: str) -> ModelError:
+    return ModelError(
+        f"{model} has changed since this experiment's first replies, or differs between workers, and one "
+        "experiment never mixes two models under a name. Put it back and retry, or start a new experiment.",
+        code="model_changed",
+    )
 
 
 def _queue_length_controls(job: Job, book: OrderBook, languages: Collection[str]) -> None:

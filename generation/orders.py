@@ -29,8 +29,9 @@ class OrderBook:
 
     def __init__(self, project_id: int, model: str, sampling: Sampling, seed: int) -> None:
         self.project_id, self.model, self.sampling, self.seed = project_id, model, sampling, seed
+        self.identity = identity(model)
         # As floats, or a temperature typed as 0 would not match one typed as 0.0.
-        self._common = [identity(model), {name: float(value) for name, value in vars(sampling).items()}]
+        self._common = [self.identity, {name: float(value) for name, value in vars(sampling).items()}]
 
     def order(self, subject: Subject, template: Template, words: int | str | None = None) -> Order:
         item, loan = subject.item, subject.borrowed.get(template.name)

@@ -9,7 +9,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from counterscope.inference.checks import FLAGS
-from generation.models import Output
+from generation.models import Experiment, Output
+from generation.outputs import current_outputs
 
 
 @dataclass(frozen=True)
@@ -74,3 +75,8 @@ def mixtures(outputs: QuerySet[Output]) -> list[str]:
         for (model, what), kinds in sorted(seen.items())
         if len(kinds) > 1
     ]
+
+
+def mixtures_after(experiment: Experiment) -> list[str]:
+    """Among the replies in force of its models: a small trial displaces only some of a full run's."""
+    return mixtures(current_outputs(experiment.project).filter(model__in=list(experiment.languages_by_model)))

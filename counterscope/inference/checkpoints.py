@@ -1,8 +1,6 @@
 """Reading a chat model and its tokenizer from the hub or from a folder."""
 
 import copy
-import hashlib
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from transformers.utils.hub import cached_file, extract_commit_hash
 
 from counterscope.inference.devices import require_memory
 from counterscope.inference.engine import ModelError
+from counterscope.inference.folders import folder_revision
 
 # Ministral 3 is published with a vision tower, and only the second class loads it.
 MODEL_CLASSES: tuple[tuple[Any, Any], ...] = (
@@ -24,7 +23,7 @@ MODEL_CLASSES: tuple[tuple[Any, Any], ...] = (
 def find_revision(name: str) -> str:
     """The commit that a hub name points to, or a folder's fingerprint."""
     if Path(name).is_dir():
-        return fingerprint(Path(name))
+        return folder_revision(Path(name))
     commit = extract_commit_hash(cached_file(name, "config.json"), None)
     if commit is None:
         raise ModelError(
@@ -33,22 +32,6 @@ def find_revision(name: str) -> str:
             code="unloadable",
         )
     return commit
-
-
-def fingerprint(folder: Path) -> str:
-    """A hash of names and contents, so that copies of a folder on two workers agree."""
-    digest = hashlib.sha256()
-    for path in sorted(folder.iterdir()):
-        if path.is_file() and not path.name.startswith("."):
-            stat = path.stat()
-            digest.update(path.name.encode() + b"\0" + _file_hash(path, stat.st_size, stat.st_mtime_ns))
-    return f"sha256:{digest.hexdigest()[:32]}"
-
-
-@lru_cache(maxsize=1024)
-def _file_hash(path: Path, size: int, modified: int) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
 
 
 def read_checkpoint(

@@ -18,8 +18,9 @@ from counterscope.inference.batches import (
     can_share_prompts,
 )
 from counterscope.inference.chat import ChatFormat, Rendered
-from counterscope.inference.checkpoints import find_revision, fingerprint, read_checkpoint
+from counterscope.inference.checkpoints import find_revision, read_checkpoint
 from counterscope.inference.engine import Completion, Finish, ModelError, Prompt, Sampling
+from counterscope.inference.folders import folder_revision
 from counterscope.inference.linear import tune_for_decoding
 from counterscope.inference.loading import explained, keep_loaded
 from counterscope.inference.sampler import Sampler
@@ -38,7 +39,7 @@ class LocalEngine:
         with explained(self.name):
             device = devices.pick_device()
             dtype = devices.pick_dtype(device)
-            files = fingerprint(Path(self.name)) if Path(self.name).is_dir() else None
+            files = folder_revision(Path(self.name)) if Path(self.name).is_dir() else None
             key = ("chat", self.name, files, device, dtype)
             return keep_loaded(key, lambda: ChatModel(self.name, device, dtype))
 

@@ -16,7 +16,7 @@ from generation.flags import FLAG_NAMES
 from generation.models import Experiment
 from generation.outputs import stale_ids
 from generation.plans import Plan, make_plan
-from generation.summaries import summarise
+from generation.summaries import mixtures_after, summarise
 from generation.views.forms import ExperimentForm
 
 ITEMS_TO_PICK_FROM = 2000
@@ -103,6 +103,7 @@ def experiment(request: Request, project: Project, pk: int) -> HttpResponse:
         "items": experiment.subjects.count(),
         "summaries": summaries,
         "stale": len(stale),
+        "mixtures": [] if experiment.job and experiment.job.active else mixtures_after(experiment),
         "flag_names": FLAG_NAMES,
         "notes": sorted(
             {note for notes in outputs.values_list("details__notes", flat=True) for note in notes}

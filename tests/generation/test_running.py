@@ -183,6 +183,15 @@ def test_replies_made_in_different_ways_are_pointed_out(project, server):
     ]
 
 
+def test_a_trial_that_displaces_part_of_a_full_run_is_pointed_out(project, server, as_lead):
+    labelled(project)
+    run(project)
+    trial = run(project, limit=1, tokens=9)
+    assert "2 different settings" in as_lead.get(trial.get_absolute_url()).text
+    run(project)
+    assert "2 different settings" not in as_lead.get(trial.get_absolute_url()).text
+
+
 def test_flagged_replies_stay_and_are_counted_by_condition(project, server):
     labelled(project, 2)
     server.respond = lambda request: (
