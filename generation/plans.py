@@ -15,6 +15,7 @@ from generation.models import Subject
 from generation.orders import Order, OrderBook, length_to_ask
 from generation.prompts import Template
 from generation.selection import Selection, choose_subjects
+from generation.statements.validation import unchecked_items
 
 UNKNOWN_LENGTH = "N"
 
@@ -64,6 +65,18 @@ class Plan:
     @property
     def new(self) -> int:
         return self.replies - self.reused
+
+    @property
+    def warnings(self) -> list[str]:
+        if not any("implied_statement" in template.field_names for template in self.templates):
+            return []
+        unchecked = set(unchecked_items(self.project).values_list("pk", flat=True))
+        if not (count := sum(subject.item.pk in unchecked for subject in self.subjects)):
+            return []
+        return [
+            f"{counted(count, 'implied statement has,implied statements have')} not been validated. "
+            "Replies go stale where validators later change a statement or a message."
+        ]
 
     @property
     def digest(self) -> str:

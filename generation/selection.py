@@ -17,7 +17,7 @@ from generation.models import Subject
 from generation.prompts import Template
 from generation.shuffling import borrowed_labels
 
-IDS_KEPT = 20
+IDS_KEPT = 1000
 
 
 @dataclass(frozen=True)
@@ -72,18 +72,22 @@ def choose_subjects(
     return subjects, [{"reason": why, "count": len(keys), "ids": keys[:IDS_KEPT]} for why, keys in reasons]
 
 
+def require_languages(project: Project, languages: Sequence[str], *, field: str) -> None:
+    for language in languages:
+        if language not in project.languages:
+            raise InputError(
+                f"The project has no items in {language_name(language)}. "
+                f"Its languages are {', '.join(project.languages) or 'none yet'}.",
+                field=field,
+            )
+
+
 def _candidates(project: Project, selection: Selection) -> list[Item]:
     if selection.limit and selection.sample:
         raise InputError("Give a limit or a sample, not both.", field="size")
     if not Item.objects.of(project).exists():
         raise InputError("The project has no items yet. Import some first.", code="nothing_to_generate")
-    for language in selection.languages:
-        if language not in project.languages:
-            raise InputError(
-                f"The project has no items in {language_name(language)}. "
-                f"Its languages are {', '.join(project.languages)}.",
-                field="languages",
-            )
+    require_languages(project, selection.languages, field="languages")
     finder = ItemFinder(project, selection.ids + selection.without)
     for field, keys in (("ids", selection.ids), ("without", selection.without)):
         if unknown := [key for key in keys if not finder.with_key(key)]:

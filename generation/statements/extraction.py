@@ -17,6 +17,7 @@ from counterscope.errors import Conflict, InputError
 from counterscope.inference.seq2seq.bases import refuse_untuned
 from generation.engines import check_model
 from generation.models import Extraction, Extractor
+from generation.selection import require_languages
 from generation.statements import extractors, validation
 
 EXTRACT = "extract_statements"
@@ -32,6 +33,8 @@ def start_extraction(
     project: Project, model: str, *, by: User | None = None, language: str = "", limit: int | None = None
 ) -> Job | None:
     """Queue the job; None if no item needs a statement. `model` may also be an extractor's name."""
+    if language:
+        require_languages(project, [language], field="language")
     model = model.strip()
     extractor = extractors.named(project, model)
     if extractor is None:

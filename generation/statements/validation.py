@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import count
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
 
 from annotator import gold, projects, rounds, schema_files
@@ -66,6 +66,12 @@ def waiting_items(project: Project) -> QuerySet[Item]:
 
 def validated_items(project: Project) -> QuerySet[Item]:
     return Item.objects.of(project).exclude(implied_statement="").filter(taken(project, SETTLED))
+
+
+def unchecked_items(project: Project) -> QuerySet[Item]:
+    """Those whose statement is a model's or is with validators, and is not settled."""
+    drafted = Q(extraction__statement=F("implied_statement")) | Q(taken(project))
+    return Item.objects.of(project).filter(drafted, ~taken(project, SETTLED))
 
 
 def free_name(project: Project) -> str:

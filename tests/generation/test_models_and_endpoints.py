@@ -1,12 +1,15 @@
 import pytest
 from django.urls import reverse
 
-from counterscope.core.models import User
+from counterscope.core.jobs import control
+from counterscope.core.jobs.runner import run_to_end
+from counterscope.core.models import State, User
 from counterscope.errors import InputError
 from generation.engines import check_model, engine_for, model_choices
 from generation.experiments import start_experiment
-from generation.models import Endpoint
-from tests import team
+from generation.models import Endpoint, Output
+from generation.outputs import current_outputs
+from tests import needs, team
 from tests.generation.scenes import plan, run
 
 FORM = {"name": "vllm", "url": "http://127.0.0.1:8000/v1", "model": "llama", "server": "vllm"}
@@ -77,3 +80,50 @@ def test_an_old_name_for_a_new_model_reuses_no_replies(project, server):
     assert server.requests[0].headers["Authorization"] == "Bearer sk-very-secret"
     Endpoint.objects.update(model="newer")
     assert plan(project).reused == 0
+
+
+def test_another_kind_of_server_is_sent_other_settings_so_it_reuses_no_replies(project, server):
+    team.add_items(project, 1)
+    run(project)
+    Endpoint.objects.update(server="vllm")
+    assert run(project).outputs.get().settings["repetition_penalty"] == 1.1
+
+
+def test_a_resumed_experiment_never_takes_replies_from_a_second_model(project, server):
+    team.add_items(project, 2)
+    experiment = run(project)
+    Endpoint.objects.update(model="newer")
+    experiment.job.chunks.update(state=State.CANCELLED)
+    control.resume(experiment.job)
+    with pytest.raises(InputError, match="lab has changed"):
+        run_to_end(experiment.job)
+    assert experiment.outputs.count() == Output.objects.count() == 2
+
+
+def test_new_weights_in_a_folder_are_never_credited_with_the_old_replies(project, tmp_path, monkeypatch):
+    needs.library("transformers")
+    from tests.inference import tiny
+
+    team.add_items(project, 2)
+    folder = tmp_path / "model"
+    models = (tiny.save(folder),)
+    before = run(project, models=models, tokens=2).outputs.first().revision
+    (folder / "README.md").write_text("Notes change no reply.")
+    assert plan(project, models=models, tokens=2).new == 0
+
+    weights = bytearray((folder / "model.safetensors").read_bytes())
+    weights[-4] ^= 1
+    (folder / "new").write_bytes(weights)
+    (folder / "new").replace(folder / "model.safetensors")
+    command = ["generate", "study", "--model", folder, "--conditions", "A", "--max-new-tokens", 2]
+    result = team.command_json(*command, "--seed", 0, "--limit", 1)
+    assert (result["generated"], result["reused"]) == (1, 0)
+    assert result["warnings"] == [f"The replies of {folder} were made with 2 revisions of the model."]
+
+    away = folder.rename(tmp_path / "away")  # as for a web process on another machine
+    monkeypatch.setattr("generation.plans.check_model", lambda name, by: name)
+    job = start_experiment(plan(project, models=models, tokens=2)).job
+    away.rename(folder)
+    run_to_end(job)
+    assert Output.objects.count() == 4
+    assert before not in current_outputs(project).values_list("revision", flat=True)

@@ -176,3 +176,9 @@ def test_only_the_projects_leads_reach_its_outputs(client, project):
     assert {client.post(page).status_code for page in pages + [url(*one) for one in own.items()]} == {403}
     client.force_login(team.member(team.new_project("other"), "mal", "lead"))
     assert {client.get(reverse(name, args=["other", pk])).status_code for name, pk in own.items()} == {404}
+
+
+def test_an_experiment_names_every_item_that_it_left_out(project, server, as_lead):
+    team.add_items(project, 30)
+    team.add_items(project, 1, start=30, implied_statement="They steal.")
+    assert "en-29" in as_lead.get(run(project, "B").get_absolute_url()).text

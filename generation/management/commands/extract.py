@@ -23,7 +23,12 @@ class Command(commands.Command):
             required=True,
             help="a trained extractor, a fine-tuned checkpoint, or a chat model or endpoint (few-shot)",
         )
-        parser.add_argument("--limit", type=commands.positive, metavar="N", help="at most this many items")
+        parser.add_argument(
+            "--limit",
+            type=commands.positive,
+            metavar="N",
+            help="the next N items with no statement, in all and not in each language (unlike generate)",
+        )
         parser.add_argument("--language", metavar="L", help="only the items in this language")
 
     def run(self, options: argparse.Namespace) -> dict[str, Any]:

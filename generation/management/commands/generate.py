@@ -15,7 +15,7 @@ from generation.engines import choice_named
 from generation.experiments import start_experiment
 from generation.plans import Design, Plan, make_plan
 from generation.selection import Selection
-from generation.summaries import summarise
+from generation.summaries import mixtures_after, summarise
 
 
 class Command(commands.Command):
@@ -30,7 +30,12 @@ class Command(commands.Command):
         add("--language", action="append", default=[], help="only items in this language; may be repeated")
         add("--any-language", action="store_true", help="run a preset beyond the languages that it is for")
         size = parser.add_mutually_exclusive_group().add_argument
-        size("--limit", type=positive, metavar="N", help="the first N usable items of each language")
+        size(
+            "--limit",
+            type=positive,
+            metavar="N",
+            help="the first N usable items of each language, not N in all; each gets every condition",
+        )
         size("--sample", type=positive, metavar="N", help="a stratified sample of N in each language")
         add("--sample-seed", type=whole, metavar="N", help="default: the project's seed")
         add("--ids", type=comma_list, default=[], help="only these items")
@@ -58,7 +63,11 @@ class Command(commands.Command):
                 self.say(f"{model} is only for trying things out.")
             if not languages:
                 self.say(f"{model} is for none of these items' languages; --any-language runs it anyway.")
+        warnings = plan.warnings
+        for warning in warnings:
+            self.say(f"Warning: {warning}")
         result = {"items": len(plan.subjects), "replies": plan.replies, "left_out": plan.left_out}
+        result["warnings"] = warnings
         if options.dry_run:
             return result | {"reused": plan.reused, "prompts": _first_prompts(plan)}
         experiment = start_experiment(plan)
@@ -71,7 +80,11 @@ class Command(commands.Command):
         reused = experiment.outputs.filter(created_at__lt=experiment.created_at).count()
         cells = summarise(experiment.outputs.all(), (), list(experiment.templates))
         cells_json = [{k: v for k, v in asdict(cell).items() if k != "stale"} for cell in cells]
-        return result | {"generated": plan.replies - reused, "reused": reused, "cells": cells_json}
+        mixed = mixtures_after(experiment)
+        for warning in mixed:
+            self.say(f"Warning: {warning} Before you compare them, run one experiment over all their items.")
+        counts = {"generated": plan.replies - reused, "reused": reused}
+        return result | counts | {"cells": cells_json, "warnings": warnings + mixed}
 
     def describe(self, result: dict[str, Any]) -> str:
         lines = [

@@ -10,7 +10,7 @@ from counterscope.errors import Conflict, InputError
 from generation.models import Endpoint, Extraction
 from generation.statements import coverage, extraction, extractors, few_shot, validation, writers
 from tests import needs, team
-from tests.generation.statements.scenes import NONE, both_answer, queue_training, statements, work
+from tests.generation.statements.scenes import ACCEPT, NONE, both_answer, queue_training, statements, work
 from tests.inference import stand_in
 from tests.inference.seq2seq import tiny
 
@@ -200,3 +200,26 @@ def test_an_untuned_base_is_refused_with_an_explanation(project, model):
     with pytest.raises(CommandError, match=r"has not been trained .* extract few-shot"):
         extract(model=model)
     assert not Job.objects.exists()
+
+
+def test_a_limit_counts_all_languages_together_and_a_language_must_be_the_projects(project, served):
+    team.add_items(project, 2, ("en", "es"))
+    assert extract("--limit", 3)["extracted"] == 3
+    with pytest.raises(CommandError, match="no items in French"):
+        extract("--language", "fr")
+
+
+def test_an_experiment_warns_of_statements_that_nobody_has_validated(project, served):
+    def warnings(conditions):
+        command = ["generate", "study", "--model", "served", "--conditions", conditions, "--dry-run"]
+        return team.command_json(*command)["warnings"]
+
+    team.add_items(project, 2)
+    team.add_items(project, 1, start=2, implied_statement="From the file")
+    extract()
+    assert warnings("A") == []
+    assert warnings("A,B")[0].startswith("2 implied statements have not been validated")
+    round = validation.open_validation(project)
+    assert warnings("B")[0].startswith("3 implied statements")
+    both_answer(round, ACCEPT)
+    assert warnings("B") == []
