@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import generation.models.statements
 from django.conf import settings
 from django.db import migrations, models
+
+import generation.models.statements
 
 
 class Migration(migrations.Migration):
