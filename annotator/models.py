@@ -222,9 +222,7 @@ class Task(models.Model):
     free = models.PositiveSmallIntegerField()
     answers = models.PositiveSmallIntegerField(default=0)
     closed_short = models.BooleanField(default=False)
-    snapshot = models.JSONField(
-        default=dict, help_text="The item's fields as shown, if the round edits them."
-    )
+    snapshot = models.JSONField(default=dict, help_text="The item's fields as shown, if they are frozen.")
 
     class Meta:
         constraints = [

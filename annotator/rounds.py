@@ -82,7 +82,9 @@ def _purge(round: Round) -> None:
 
 def add_tasks(round: Round, items: Iterable[Item]) -> None:
     """A task for each item that has none in the round."""
-    overlap, edits = round.overlap or Task.EVERYONE, round.schema.parsed.edits_items
+    overlap, schema = round.overlap or Task.EVERYONE, round.schema.parsed
+    # A validator's edits are to the text as it was, and so are a study's replies.
+    frozen = EDITABLE_FIELDS if schema.edits_items or schema.needs_candidates else ()
     for batch in paced(items):
         tasks = [
             Task(
@@ -92,7 +94,7 @@ def add_tasks(round: Round, items: Iterable[Item]) -> None:
                 position=seeded(round.seed, round.name, item.language, item.key),
                 overlap=overlap,
                 free=overlap,
-                snapshot={field: getattr(item, field) for field in EDITABLE_FIELDS} if edits else {},
+                snapshot={field: getattr(item, field) for field in frozen},
             )
             for item in batch
         ]

@@ -33,5 +33,5 @@ def overview() -> str:
     lines = ["usage: counterscope COMMAND [options]", "", "commands:"]
     for name, app in sorted(get_commands().items()):
         if app in APPS:
-            lines.append(f"  {name:<17}{load_command_class(app, name).help}")
+            lines.append(f"  {name:<17}{load_command_class(app, name).help.partition('.')[0]}")
     return "\n".join([*lines, "", "`counterscope COMMAND --help` gives its options and an example."])

@@ -508,7 +508,7 @@ class Migration(migrations.Migration):
                 (
                     "snapshot",
                     models.JSONField(
-                        default=dict, help_text="The item's fields as shown, if the round edits them."
+                        default=dict, help_text="The item's fields as shown, if they are frozen."
                     ),
                 ),
                 (

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotator import team
+from annotator import guidelines, projects, team
 from annotator.forms import RolesForm
 from counterscope.core import accounts, home
 from counterscope.core.access import Request, project_view
@@ -19,6 +19,13 @@ def _member(project: Project, pk: int) -> User:
     return get_object_or_404(User.objects.filter(memberships__project=project).distinct(), pk=pk)
 
 
+def _languages(project: Project) -> list[str]:
+    """Until there are items, those that the guidelines come in."""
+    return project.languages or list(
+        guidelines.latest(project, projects.labelling_schema(project).name).texts
+    )
+
+
 def _page(request: Request, project: Project, **more: Any) -> HttpResponse:
     members: dict[User, dict[str, list[str]]] = {}
     for held in project.memberships.select_related("user").order_by("user__username", "role"):
@@ -28,7 +35,7 @@ def _page(request: Request, project: Project, **more: Any) -> HttpResponse:
         "invitations": accounts.live_links()
         .filter(project=project, purpose=Link.Purpose.JOIN)
         .order_by("pk"),
-        "form": RolesForm(project.languages, held={Role.ANNOTATOR: []}),
+        "form": RolesForm(_languages(project), held={Role.ANNOTATOR: []}),
     }
     return render(request, "annotator/people.html", context | more)
 
@@ -37,13 +44,13 @@ def _page(request: Request, project: Project, **more: Any) -> HttpResponse:
 def people(request: Request, project: Project) -> HttpResponse:
     if request.method != "POST":
         return _page(request, project)
-    form = RolesForm(project.languages, request.POST, held={})
+    form = RolesForm(_languages(project), request.POST, held={})
     if not form.is_valid():
         return _page(request, project, form=form)
     note = form.cleaned_data["note"]
     path = accounts.invitation_link(project, form.chosen(), by=request.user, note=note)
     about = f"Send this link to {note or 'one person'}. It works once, for seven days, and is shown only now."
-    again = RolesForm(project.languages, held=form.chosen())
+    again = RolesForm(_languages(project), held=form.chosen())
     return _page(request, project, form=again, secret=home.link(request, path), about=about)
 
 
@@ -51,7 +58,7 @@ def people(request: Request, project: Project) -> HttpResponse:
 def edit_member(request: Request, project: Project, pk: int) -> HttpResponse:
     person = request.user if pk == request.user.pk else _member(project, pk)
     held = dict(project.memberships.filter(user=person).values_list("role", "languages"))
-    form = RolesForm(project.languages, request.POST or None, held=held)
+    form = RolesForm(_languages(project), request.POST or None, held=held)
     if form.is_valid():
         with errors_on(form):
             team.set_roles(project, person, form.chosen())

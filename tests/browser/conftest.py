@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests import needs
@@ -19,7 +21,7 @@ def chromium():
 
 @pytest.fixture
 def new_page(chromium):
-    """Opens a browser of its own for each person. A script error or a breach of the CSP fails the test."""
+    """Opens a browser of its own for each person. A fault in a script or a breach of the CSP fails the test."""
     contexts, faults = [], []
 
     def open_page(site, **options):
@@ -27,7 +29,8 @@ def new_page(chromium):
         context.set_default_timeout(60_000)
         context.on("weberror", lambda error: faults.append(str(error.error)))
         context.on(
-            "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
+            "console",
+            lambda line: re.search("Content Security|htmx:syntax", line.text) and faults.append(line.text),
         )
         return context.new_page()
 

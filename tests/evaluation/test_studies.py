@@ -151,3 +151,11 @@ def test_a_wrong_study_is_refused_whole(outputs, options, message):
     with pytest.raises(CommandError, match=message):
         command("open_study", "study", "ratings", *options)
     assert not Round.objects.exists() and not Assignment.objects.exists()
+
+
+def test_evaluators_see_the_text_that_the_replies_answered(project, study):
+    held = team.take(team.member(project, "e", "evaluator"), study.round)
+    before = held.task.item.text
+    with transaction.atomic():
+        change_item(held.task.item, "text", "Reworded", "A test")
+    assert Assignment.objects.get(pk=held.pk).task.text == before
