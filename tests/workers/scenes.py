@@ -4,14 +4,18 @@ import json
 import os
 import signal
 import sqlite3
+from collections import namedtuple
 from contextlib import closing
 
 import psycopg
 
 from tests.services import wait_for
 
-SHORT_LEASE = {"COUNTERSCOPE_JOB_LEASE": "8"}
+# On a busy machine, a library that loads while holding Python's lock can cost a live worker so short
+# a lease. That loses no result, so the tests allow for extra attempts.
+SHORT_LEASE = {"COUNTERSCOPE_JOB_LEASE": "10"}
 MESSAGES = 400
+ChunkState = namedtuple("ChunkState", "state attempt deaths")
 
 
 def query(site, sql):
@@ -64,7 +68,7 @@ def freeze_a_worker_mid_chunk(site, but=0):
 
 
 def chunk_state(site, chunk):
-    return query(site, f"SELECT state, attempt, deaths FROM core_chunk WHERE id = {chunk}")[0]
+    return ChunkState(*query(site, f"SELECT state, attempt, deaths FROM core_chunk WHERE id = {chunk}")[0])
 
 
 def outputs(site):

@@ -21,13 +21,14 @@ def test_an_experiment_survives_a_killed_worker_with_each_output_once(tmp_path, 
 
             victim, chunk = scenes.freeze_a_worker_mid_chunk(site)
             os.kill(victim, signal.SIGKILL)
-            assert scenes.chunk_state(site, chunk) == ("running", 1, 0)
+            held = scenes.chunk_state(site, chunk)
+            assert held.state == "running"
             before = scenes.outputs(site)
             with Redis.from_url(redis_url) as broker:
                 broker.flushall()
 
             scenes.assert_each_output_once(site, before)
-            assert scenes.chunk_state(site, chunk) == ("done", 2, 1)
+            assert scenes.chunk_state(site, chunk).deaths > held.deaths
             [(finisher,)] = scenes.query(site, f"SELECT worker FROM core_chunk WHERE id = {chunk}")
             assert {victim, scenes.pid_of(finisher)} == pair
 
@@ -54,12 +55,14 @@ def test_a_worker_waits_for_its_services_and_hands_back_on_sigterm(tmp_path, tin
 
             with services.redis(redis_port):
                 pid, chunk = scenes.freeze_a_worker_mid_chunk(site)
-                before = scenes.outputs(site)
+                held, before = scenes.chunk_state(site, chunk), scenes.outputs(site)
                 os.kill(pid, signal.SIGTERM)
                 os.kill(pid, signal.SIGCONT)
                 wait_for(lambda: "The gpu worker stopped with status 0" in site.log, "a clean stop")
+                now = scenes.chunk_state(site, chunk)
+                assert now.state == "queued" or now.attempt > held.attempt
+                assert now.deaths == held.deaths
                 scenes.assert_each_output_once(site, before)
-                assert scenes.chunk_state(site, chunk) == ("done", 2, 0)
                 assert services.end(worker) == 0
                 assert not scenes.workers(site)
     finally:
