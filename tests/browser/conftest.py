@@ -21,7 +21,7 @@ def chromium():
 
 @pytest.fixture
 def new_page(chromium):
-    """Opens a browser of its own for each person. A fault in a script or a breach of the CSP fails the test."""
+    """Opens a browser for each person. A fault in a script or a breach of the CSP fails the test."""
     contexts, faults = [], []
 
     def open_page(site, **options):
