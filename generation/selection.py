@@ -22,7 +22,7 @@ IDS_KEPT = 1000
 
 @dataclass(frozen=True)
 class Selection:
-    """No `languages` or `ids` means all. `limit` and `sample` count the usable items of each language."""
+    """No `languages` or `ids` means all. `limit` counts items in all, and `sample` in each language."""
 
     languages: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
@@ -98,7 +98,7 @@ def _candidates(project: Project, selection: Selection) -> list[Item]:
 
 
 def _first(items: list[Item], size: int) -> list[Item]:
-    """The first of each language, starting with the messages that most languages have."""
+    """The first items, with translations together, starting with the messages that most languages have."""
     languages: dict[str | int, set[str]] = defaultdict(set)
     first_seen: dict[str | int, int] = {}
     for item in items:
@@ -109,7 +109,4 @@ def _first(items: list[Item], size: int) -> list[Item]:
         message = item.parallel_id or item.pk
         return -len(languages[message]), first_seen[message]
 
-    chosen: dict[str, list[Item]] = defaultdict(list)
-    for item in sorted(items, key=rank):
-        chosen[item.language].append(item)
-    return [item for of_language in chosen.values() for item in of_language[:size]]
+    return sorted(items, key=rank)[:size]

@@ -19,7 +19,7 @@ from generation.plans import Design
 from generation.selection import Selection
 
 # Enough to see every page work on a laptop within a minute or so.
-DEMO_ITEMS, DEMO_TOKENS = 2, 40
+DEMO_ITEMS, DEMO_TOKENS = 6, 40
 USUAL_CONDITIONS = ("A", "B", "C", "D")
 MOST = 2**31 - 1
 
@@ -46,12 +46,12 @@ class RunForm(forms.Form):
 
 
 class ExperimentForm(RunForm):
-    HOW_MANY = {"all": "All", "limit": "The first", "sample": "A stratified sample of"}
+    HOW_MANY = {"all": "All", "limit": "The first", "sample": "A sample in each language"}
     IDS = "Separated by commas or line breaks."
 
     name = forms.CharField(label="Name", required=False, max_length=120, help_text="Optional.")
     how_many = forms.ChoiceField(label="How many", choices=HOW_MANY.items(), initial="all")
-    size = forms.IntegerField(label="Items in each language", required=False, min_value=1, max_value=MOST)
+    size = forms.IntegerField(label="Items", required=False, min_value=1, max_value=MOST)
     sample_seed = forms.IntegerField(label="Seed for the sample", min_value=0, max_value=MOST)
     ids = forms.CharField(
         label="Only these ids", required=False, widget=forms.Textarea({"rows": 2}), help_text=IDS

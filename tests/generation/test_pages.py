@@ -74,7 +74,7 @@ def test_the_demo_starts_small_and_says_that_its_model_is_for_trying(as_lead, pr
     plan = preview.context["plan"]
     assert (plan.design.models, plan.replies, plan.design.sampling.max_new_tokens) == (
         (needs.CHAT_MODEL,),
-        8,
+        20,
         40,
     )
     assert "Only for trying things out" in preview.text

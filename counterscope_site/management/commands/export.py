@@ -12,6 +12,8 @@ from counterscope.core.formats import counted
 from counterscope.errors import InputError
 from counterscope.tables.writing import FORMATS, write_table
 from counterscope_site import exports
+from generation.outputs import current_outputs
+from generation.summaries import mixtures
 
 
 class Command(commands.Command):
@@ -37,9 +39,10 @@ class Command(commands.Command):
 
     def run(self, options: Namespace) -> dict[str, Any] | None:
         extras = {name: getattr(options, name) for name in ("names", "with_votes", "with_surplus")}
-        columns, rows = exports.table(
-            access.project_named(options.slug), options.what, options.round, **extras
-        )
+        project = access.project_named(options.slug)
+        columns, rows = exports.table(project, options.what, options.round, **extras)
+        for warning in mixtures(current_outputs(project)) if options.what == "outputs" else ():
+            self.say(f"Warning: {warning}")
         if options.json and not options.output:
             self.stdout.write(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))
             return None

@@ -27,7 +27,7 @@ class Command(commands.Command):
             "--limit",
             type=commands.positive,
             metavar="N",
-            help="the next N items with no statement, in all and not in each language (unlike generate)",
+            help="the next N items with no statement, in all",
         )
         parser.add_argument("--language", metavar="L", help="only the items in this language")
 

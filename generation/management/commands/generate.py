@@ -34,7 +34,7 @@ class Command(commands.Command):
             "--limit",
             type=positive,
             metavar="N",
-            help="the first N usable items of each language, not N in all; each gets every condition",
+            help="the first N usable items in all; each gets every condition",
         )
         size("--sample", type=positive, metavar="N", help="a stratified sample of N in each language")
         add("--sample-seed", type=whole, metavar="N", help="default: the project's seed")
