@@ -352,6 +352,13 @@ def test_a_worker_stays_with_the_model_that_it_has_loaded(submit):
     assert order == [0, 2, 4, 1, 3]
 
 
+def test_an_urgent_job_goes_ahead_of_a_long_one(submit, monkeypatch):
+    submit(models="aa")
+    monkeypatch.setitem(KINDS, "quick", Kind(note, "cpu", "step", urgent=True))
+    quick = control.submit("quick", "Someone is waiting", project=None)
+    assert claim(prefer="a").job == quick
+
+
 def backdate(job, minutes):
     Job.objects.filter(pk=job.pk).update(started_at=timezone.now() - timedelta(minutes=minutes))
     return control.progress(fresh(job))

@@ -16,21 +16,25 @@ class Kind:
     run: Run
     queue: str
     unit: str
+    urgent: bool = False
 
 
 KINDS: dict[str, Kind] = {}
 
 
-def job_kind(name: str, *, queue: str = "cpu", unit: str = "step") -> Callable[[Run], Run]:
+def job_kind(
+    name: str, *, queue: str = "cpu", unit: str = "step", urgent: bool = False
+) -> Callable[[Run], Run]:
     """Register the function that runs one chunk.
 
     It must be safe to run twice, and write its results inside `work.commit()`. An InputError
     that it raises is shown to the user, and fails the job's other chunks that need the same model.
-    `unit` is what a chunk's size counts, as for the `counted` filter.
+    `unit` is what a chunk's size counts, as for the `counted` filter. An `urgent` kind is short, and
+    someone is waiting for it, so it goes ahead of the queue.
     """
 
     def register(run: Run) -> Run:
-        KINDS[name] = Kind(run, queue, unit)
+        KINDS[name] = Kind(run, queue, unit, urgent)
         return run
 
     return register

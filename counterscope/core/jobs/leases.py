@@ -13,6 +13,7 @@ from django.db.models import Expression, F, QuerySet, Sum
 from django.db.models.functions import Least, Now
 from django.utils import timezone
 
+from counterscope.core.jobs.kinds import KINDS
 from counterscope.core.models import ACTIVE, Chunk, Job, State
 
 MOST_DEATHS = 3
@@ -104,11 +105,15 @@ def waiting(queue: str) -> QuerySet[Chunk]:
 
 
 def claim(queue: str, worker: str, *, prefer: str = "", job_id: int | None = None) -> Work | None:
-    """Take the oldest waiting chunk, or one for the model that this worker has loaded."""
+    """Take an urgent chunk, or else one for the model that this worker has loaded, or else the oldest."""
     chunks = waiting(queue).order_by("pk")
     if job_id is not None:
         chunks = chunks.filter(job=job_id)
-    while chunk := (prefer and chunks.filter(affinity=prefer).first()) or chunks.first():
+    urgent = chunks.filter(job__kind__in=[name for name, kind in KINDS.items() if kind.urgent])
+    while chunks.exists():
+        chunk = urgent.first() or (prefer and chunks.filter(affinity=prefer).first()) or chunks.first()
+        if not chunk:
+            continue
         with suppress(LeaseLost), _holding(chunk.job_id) as job:
             taken = Chunk.objects.filter(pk=chunk.pk, state=State.QUEUED).update(
                 state=State.RUNNING, attempt=F("attempt") + 1, worker=worker, lease_until=lease_end()
