@@ -1,0 +1,1 @@
+"""Paired tests between conditions. See docs/comparisons.md."""

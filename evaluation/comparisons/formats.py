@@ -1,0 +1,68 @@
+"""Comparisons as text for a terminal."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+from counterscope.core.formats import UNDEFINED, counted, figure, interval, language
+
+HEADINGS = ("Metric", "a", "b", "n", "b − a", "95% interval", "Win/tie/loss", "r", "p", "Adjusted", "Method")
+WORD_COLUMNS = 3
+ZEROS = {"pratt": "zeros ranked as by Pratt", "wilcox": "zeros dropped"}
+CORRECTIONS = {
+    "holm": "Holm's method within each language, model and metric",
+    "bh": "Benjamini–Hochberg over all metrics of each language and model",
+}
+
+
+def as_text(report: dict[str, Any]) -> str:
+    source = report["file"] + (f", round {report['round']}" if report["round"] else "")
+    if report["guidelines"]:
+        source += f", guidelines {', '.join(report['guidelines'])}"
+    parts = [
+        f"{source}\nTwo-sided Wilcoxon signed-rank tests, {ZEROS[report['zeros']]}. A win is b above a.\n"
+        f"Adjusted by {CORRECTIONS[report['correction']]}."
+    ]
+    for (code, model), found in groupby(report["results"], lambda each: (each["language"], each["model"])):
+        results = list(found)
+        title = ", ".join(filter(None, (code and language(code), model)))
+        lines = [title, *_aligned([HEADINGS, *map(_cells, results)]), *_remarks(results)]
+        parts.append("\n".join(filter(None, lines)))
+    notes = list(report["notes"])
+    controls = {f"{each['a']}:{each['b']}" for each in report["results"] if each["family"] == "controls"}
+    if controls:
+        notes.append(f"Adjusted as a family of their own: {', '.join(sorted(controls))}.")
+    return "\n\n".join([*parts, "\n".join(notes)]).strip()
+
+
+def _cells(result: dict[str, Any]) -> list[str]:
+    return [
+        *(result["metric"], result["a"], result["b"], f"{result['n']:,}"),
+        *(figure(result["mean_difference"], 4), interval(result["ci"], 4)),
+        *(f"{result['wins']}/{result['ties']}/{result['losses']}", figure(result["rank_biserial"])),
+        *(_p(result["p"]), _p(result["p_adjusted"]), result["method"] or UNDEFINED),
+    ]
+
+
+def _p(p: float | None) -> str:
+    return "<0.0001" if p is not None and p < 0.0001 else figure(p, 4)
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(
+            cell.ljust(widths[at]) if at < WORD_COLUMNS else cell.rjust(widths[at])
+            for at, cell in enumerate(row)
+        )
+
+
+def _remarks(results: Sequence[dict[str, Any]]) -> Iterator[str]:
+    for result in results:
+        said = [result["note"]] if result["note"] else []
+        if result["missing"]:
+            said.append(f"Left out {counted(result['missing'], 'item')} with no pair of scores.")
+        if unmatched := result["unmatched_scores"]:
+            said.append(f"Left out {counted(unmatched, 'score')} whose rater did not score both replies.")
+        if said:
+            yield f"{result['metric']}, {result['a']}:{result['b']}: {' '.join(said)}"
