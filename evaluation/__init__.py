@@ -1,1 +1,1 @@
-"""Blind human studies of generated replies."""
+"""From outputs to findings: metrics, judges, human studies, comparisons and the report."""

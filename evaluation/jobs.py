@@ -1,0 +1,4 @@
+"""The kinds of job that evaluation runs."""
+
+from evaluation.judges import jobs as judge_jobs  # noqa: F401
+from evaluation.metrics import jobs as metric_jobs  # noqa: F401

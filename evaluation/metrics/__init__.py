@@ -1,0 +1,1 @@
+"""Automatic metrics of a project's replies. See docs/metrics.md."""
