@@ -216,6 +216,7 @@ class Task(models.Model):
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="tasks", db_index=False)
     item = models.ForeignKey(Item, models.PROTECT, related_name="tasks")
+    part = models.PositiveSmallIntegerField(default=0, help_text="Tells apart the tasks of one item.")
     language = models.CharField(max_length=12)
     position = models.PositiveIntegerField()
     overlap = models.PositiveSmallIntegerField()
@@ -226,7 +227,7 @@ class Task(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["round", "item"], name="one_task_per_item"),
+            models.UniqueConstraint(fields=["round", "item", "part"], name="one_task_per_part"),
             models.CheckConstraint(condition=Q(answers__lte=F("overlap") - F("free")), name="within_overlap"),
         ]
         indexes = [
