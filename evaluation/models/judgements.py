@@ -1,17 +1,25 @@
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from annotator.models import Guidelines, Rater, SchemaVersion
+from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
 from generation.models import Output
 
 
 class Judge(models.Model):
-    """A model rater with one way of asking it."""
+    """A model rater with one way of asking it. Another revision, method or rubric makes another judge."""
 
     class Method(models.TextChoices):
         PROBABILITIES = "probabilities"
-        JSON = "json"
+        JSON = "json", "JSON"
+
+    class Seat(models.TextChoices):
+        ON = "on"
+        OFF = "off"
+        # It joins with its first answer, so that a model that cannot load displaces nobody.
+        WAITING = "waiting"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="+")
@@ -19,24 +27,46 @@ class Judge(models.Model):
     method = models.CharField(max_length=20, choices=Method)
     schema = models.ForeignKey(SchemaVersion, models.PROTECT, related_name="+")
     guidelines = models.ForeignKey(Guidelines, models.PROTECT, related_name="+")
-    revision = models.TextField(blank=True)
+    rubric = models.JSONField(default=dict, help_text="The prompt's words and the scales, frozen.")
     settings = models.JSONField(default=dict)
+    identity = models.JSONField(default=list, help_text="What the model's name stood for.")
+    revision = models.TextField(blank=True, help_text="Set by its first answer.")
+    changed_to = models.TextField(blank=True, help_text="Another revision that a worker has since met.")
+    notes = models.JSONField(default=list, help_text="What the engine said of how it ran.")
+    seat = models.CharField(max_length=10, choices=Seat, default=Seat.ON)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["project", "model"], condition=Q(seat="on"), name="on_the_panel_once"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.model
 
 
 class Judgement(models.Model):
-    """A judge's scores for one reply. An answer that could not be read has none."""
+    """A judge's scores for every output with one message and one reply. A failed answer has none."""
 
     judge = models.ForeignKey(Judge, models.CASCADE, related_name="judgements", db_index=False)
-    output = models.ForeignKey(Output, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=20, help_text="See `key_of`.")
+    output = models.ForeignKey(Output, models.CASCADE, related_name="+", help_text="The one that was read.")
     values = models.JSONField(default=dict)
     failed = models.BooleanField(default=False)
+    fault = models.TextField(blank=True, help_text="Why the last answer could not be read.")
+    raw = models.TextField(blank=True, help_text="The last answer's text.")
+    attempts = models.PositiveSmallIntegerField(default=1)
+    mass = models.FloatField(null=True, help_text="The probability on the digits, on the worst scale.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["judge", "output"], name="one_judgement_per_reply")]
+        constraints = [models.UniqueConstraint(fields=["judge", "key"], name="one_judgement_per_reply")]
 
     def __str__(self) -> str:
         return f"Judgement {self.pk}"
+
+    @staticmethod
+    def key_of(message: str, reply: str) -> str:
+        """All that a judge sees of an output, so identical replies are judged once."""
+        return fingerprint(message, reply)
