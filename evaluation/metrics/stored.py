@@ -1,0 +1,175 @@
+"""Reading scores. Only the scorers in force count, and only for the texts as they are now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Count, F, Max
+
+from annotator.edits import twin_key
+from annotator.models import ItemChange
+from counterscope.core.formats import counted
+from counterscope.core.models import Project
+from counterscope.measures import repetition
+from evaluation.metrics.kinds import KINDS, METRICS, Kind, is_empty
+from evaluation.metrics.wording import described, listed
+from evaluation.models import Score, Scorer
+from generation.models import Output
+from generation.outputs import all_outputs, current_outputs
+
+__all__ = ["METRICS", "CellRates", "cell_rates", "gaps", "scores_of", "signatures", "state"]
+
+REPLIES = "reply,replies"
+OPENINGS = METRICS | {
+    "cosine": "cosine similarity",
+    "contradiction": "the probability of contradiction",
+    "entailment": "the probability of entailment",
+}
+
+
+def in_force(project: Project) -> dict[str, Scorer]:
+    """For each kind, the scorer last asked for that finished its job. Failing that, the last that began."""
+    scorers = Scorer.objects.filter(project=project).order_by(
+        F("finished_for").asc(nulls_first=True), "started_for", "pk"
+    )
+    latest = {scorer.kind: scorer for scorer in scorers}
+    return {name: latest[name] for name in KINDS if name in latest}
+
+
+@dataclass
+class Coverage:
+    """One kind's scores for some outputs. Each is computed, empty, without a reference, or waiting."""
+
+    kind: Kind
+    scorer: Scorer | None
+    values: dict[int, dict[str, float]] = field(default_factory=dict)
+    computed: int = 0
+    empty: int = 0
+    no_reference: int = 0
+    waiting: int = 0
+    truncated: int = 0
+
+
+def coverage(project: Project, outputs: Sequence[Output]) -> list[Coverage]:
+    scorers = in_force(project)
+    return [_coverage(kind, scorers.get(name), outputs) for name, kind in KINDS.items()]
+
+
+def _coverage(kind: Kind, scorer: Scorer | None, outputs: Sequence[Output]) -> Coverage:
+    found = Coverage(kind, scorer)
+    rows = scorer.scores.values_list("inputs", "values", "truncated") if scorer else ()
+    known = {inputs: (values, truncated) for inputs, values, truncated in rows}
+    for output in outputs:
+        if kind.lacks_reference(output):
+            found.no_reference += 1
+        elif is_empty(output.text):
+            found.empty += 1
+            # It shares nothing with the reference. For the others, 0 would be a claim about its meaning.
+            if scorer and kind.needs_reference:
+                found.values[output.pk] = dict.fromkeys(kind.metrics, 0.0)
+        elif known and (score := known.get(kind.inputs(output))):
+            found.values[output.pk] = score[0]
+            found.computed += 1
+            found.truncated += score[1]
+        else:
+            found.waiting += 1
+    return found
+
+
+def scores_of(project: Project, outputs: Sequence[Output]) -> dict[int, dict[str, float]]:
+    """Each output's scores, by its pk. `length` is always there. Load the outputs with their items."""
+    return merged(coverage(project, outputs), outputs)
+
+
+def merged(coverages: Sequence[Coverage], outputs: Sequence[Output]) -> dict[int, dict[str, float]]:
+    scores: dict[int, dict[str, float]] = {}
+    for output in outputs:
+        values = {name: value for one in coverages for name, value in one.values.get(output.pk, {}).items()}
+        scores[output.pk] = values | {"length": float(output.words)}
+    return scores
+
+
+def signatures(project: Project) -> dict[str, str]:
+    """For each metric that has a scorer in force, its name and how it was computed."""
+    languages = set(current_outputs(project).values_list("item__language", flat=True).distinct())
+    return {
+        metric: f"{OPENINGS[metric]} {described(name, scorer.signature, languages)}"
+        for name, scorer in in_force(project).items()
+        for metric in KINDS[name].metrics
+    }
+
+
+def gaps(project: Project, outputs: Sequence[Output]) -> list[str]:
+    """Sentences on the replies that are unscored, empty or truncated."""
+    coverages, total = coverage(project, outputs), counted(len(outputs), REPLIES)
+    run = [one for one in coverages if one.scorer]
+    sentences = []
+    if not_run := [one.kind.label for one in coverages if not one.scorer and one.waiting]:
+        sentences.append(f"Not computed: {'; '.join(not_run)}.")
+    if lacking := max(one.no_reference for one in coverages):
+        names = listed([one.kind.label for one in coverages if one.no_reference])
+        sentences.append(f"{names} leave out {lacking:,} of {total}, for lack of a reference.")
+    if run and (empty := sum(is_empty(output.text) for output in outputs)):
+        sentences.append(
+            f"{empty:,} of {total} had no words. An empty reply scores 0 against a reference, "
+            "and has no cosine similarity, contradiction or entailment."
+        )
+    for one in coverages:
+        if one.scorer and one.waiting:
+            sentences.append(
+                f"{one.kind.label}: no score yet for {one.waiting:,} of {total}. Run the metrics again."
+            )
+        if one.scorer and one.truncated:
+            sentences.append(
+                f"{one.kind.label}: for {one.truncated:,} of {total}, the text was truncated to the "
+                f"{one.scorer.signature['max_tokens']:,} tokens that the model reads."
+            )
+    return sentences
+
+
+@dataclass(frozen=True)
+class CellRates:
+    duplicate_rate: float | None
+    repetition_rate: float | None
+    note: str
+
+
+def cell_rates(outputs: Sequence[Output]) -> CellRates:
+    """For the outputs of one language, model and condition. A repeated message counts by its first item."""
+    worded = [output for output in outputs if not is_empty(output.text)]
+    by_message: dict[str, str] = {}
+    for output in sorted(worded, key=lambda output: output.item_id):
+        by_message.setdefault(twin_key(output.message), output.text)
+    replies = list(by_message.values())
+    words = [repetition.words_of(reply) for reply in replies]
+    duplicates, repeats = repetition.duplicate_rate(replies), repetition.repetition_rate(words)
+
+    notes, left_out = [], []
+    if empty := len(outputs) - len(worded):
+        left_out.append(counted(empty, "empty reply,empty replies"))
+    if twins := len(worded) - len(replies):
+        left_out.append(counted(twins, "reply to a repeated message,replies to repeated messages"))
+    if left_out:
+        notes.append(f"The rates leave out {listed(left_out)}.")
+    if duplicates is None:
+        notes.append("The duplicate rate needs replies to two different messages.")
+    if repeats is None:
+        notes.append("The repetition rate needs a reply of four words or more.")
+    elif (size := sum(map(len, words))) < repetition.WINDOW:
+        notes.append(
+            f"The repetition rate rests on {counted(size, 'word')}, less than one window of "
+            f"{repetition.WINDOW:,}, so it cannot be compared with that of a longer text."
+        )
+    return CellRates(duplicates, repeats, " ".join(notes))
+
+
+def state(project: Project) -> list[Any]:
+    """A JSON-like value that changes whenever anything read here would."""
+    scorers = in_force(project).values()
+    outputs = all_outputs(project).aggregate(n=Count("pk"), last=Max("pk"), chosen=Max("chosen_at"))
+    return [
+        [scorer.digest for scorer in scorers],
+        Score.objects.filter(scorer__in=list(scorers)).count(),
+        [outputs["n"], outputs["last"], str(outputs["chosen"])],
+        ItemChange.objects.filter(item__project=project, field="reference").count(),
+    ]

@@ -1,0 +1,40 @@
+"""A scorer's signature in words, as a methods section would give it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from counterscope.measures.meteor import STEMMERS
+from counterscope.tables.languages import language_name
+
+
+def described(kind: str, signature: dict[str, Any], languages: Collection[str]) -> str:
+    """What follows the metric's name. `languages` are those of the replies."""
+    libraries = ", ".join(f"{name} {version}" for name, version in sorted(signature["libraries"].items()))
+    if kind == "meteor":
+        weights = "α = {alpha:g}, β = {beta:g}, γ = {gamma:g}".format(**signature)
+        return (
+            f"against the reference, as in {libraries} rather than Meteor 1.5 ({weights}), "
+            f"matching {_matches(languages)}, and synonyms in no language"
+        )
+    model = f"{signature['model']} (revision {signature['revision'].removeprefix('sha256:')[:12]})"
+    settings = f"at most {signature['max_tokens']:,} tokens, {signature['dtype']}, {libraries}"
+    if kind == "bertscore":
+        return (
+            f"against the reference, from layer {signature['layer']} of {model}, "
+            f"without idf weights or rescaling ({settings})"
+        )
+    if kind == "cosine":
+        return f"between the embeddings of the reply and the message, from {model} ({settings})"
+    return f"with the message as premise and the reply as hypothesis, from {model} ({settings})"
+
+
+def _matches(languages: Collection[str]) -> str:
+    stemmed = sorted(language_name(code) for code in languages if code in STEMMERS)
+    others = sorted(language_name(code) for code in languages if code not in STEMMERS)
+    parts = [f"words and Snowball stems in {listed(stemmed)}"] if stemmed else []
+    parts += [f"only exact words in {listed(others)}"] if others else []
+    return ", ".join(parts) or "words"
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
