@@ -28,6 +28,13 @@ def benjamini_hochberg(p_values: Sequence[float | None]) -> list[float | None]:
     return adjusted
 
 
+def benjamini_yekutieli(p_values: Sequence[float | None]) -> list[float | None]:
+    """As `benjamini_hochberg`, but stricter, so that it holds however the tests depend on each other."""
+    adjusted = benjamini_hochberg(p_values)
+    penalty = sum(1 / rank for rank in range(1, sum(p is not None for p in adjusted) + 1))
+    return [None if p is None else min(p * penalty, 1.0) for p in adjusted]
+
+
 def _ascending(p_values: Sequence[float | None]) -> list[tuple[float, int]]:
     for p in p_values:
         if p is not None and not (is_finite_number(p) and 0 <= p <= 1):

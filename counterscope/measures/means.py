@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from counterscope.errors import InputError
@@ -16,33 +16,49 @@ class Mean:
     n: int
 
 
-def mean_interval(values: Sequence[float]) -> Mean:
-    """The values must be independent: average each message's ratings first. One value gives no interval."""
+def finite_numbers(values: Iterable[float], name: str = "Value") -> list[float]:
     numbers = []
     for place, value in enumerate(values, 1):
         if not is_finite_number(value):
-            raise InputError(f"Value {place:,} is {value!r}, not a finite number. Leave missing values out.")
+            raise InputError(f"{name} {place:,} is {value!r}, not a finite number. Leave missing values out.")
         numbers.append(float(value))
+    return numbers
+
+
+def t_interval(estimate: float, error: float, freedom: int) -> tuple[float, float]:
+    from scipy.special import stdtrit
+
+    margin = float(stdtrit(freedom, 0.975)) * error
+    return estimate - margin, estimate + margin
+
+
+def mean_interval(values: Sequence[float]) -> Mean:
+    """The values must be independent: average each message's ratings first. One value gives no interval."""
+    numbers = finite_numbers(values)
     n = len(numbers)
     if n < 2:
         return Mean(numbers[0] if numbers else None, None, n)
-    from scipy.special import stdtrit
-
     # The statistics module sums exactly, so the order of the values cannot move the last digit.
     mean = statistics.mean(numbers)
-    margin = float(stdtrit(n - 1, 0.975)) * statistics.stdev(numbers) / math.sqrt(n)
-    return Mean(mean, (mean - margin, mean + margin), n)
+    return Mean(mean, t_interval(mean, statistics.stdev(numbers) / math.sqrt(n), n - 1), n)
 
 
 def share_interval(shares: Sequence[float]) -> Mean:
-    """The mean of shares from 0 to 1, with Wilson's interval as if each were one yes or no.
+    """The mean of independent shares from 0 to 1, with Wilson's interval at their effective sample size.
 
-    A share varies no more than a yes or no does, so this errs on the wide side, and has width at 0 and 1.
+    A share of several raters varies less than one yes or no, and counts for as much more. Shares that are
+    all 0 or 1 get Wilson's own interval.
     """
     if not all(is_finite_number(share) and 0 <= share <= 1 for share in shares):
         raise InputError("A share must be a number from 0 to 1.")
     if not (n := len(shares)):
         return Mean(None, None, 0)
     mean, z = statistics.fmean(shares), statistics.NormalDist().inv_cdf(0.975)
-    centre, margin = n * mean + z**2 / 2, z * math.sqrt(n * mean * (1 - mean) + z**2 / 4)
-    return Mean(mean, (max((centre - margin) / (n + z**2), 0), min((centre + margin) / (n + z**2), 1)), n)
+    widest = mean * (1 - mean)
+    ratio = statistics.fmean((share - mean) ** 2 for share in shares) / widest if widest else 1.0
+    # A small sample can vary little by luck. Adding z² messages that vary as a yes or no does keeps the
+    # size finite, and widens the interval about as t would.
+    size = n * (n + z**2) / (n * ratio + z**2)
+    centre, margin = size * mean + z**2 / 2, z * math.sqrt(size * widest + z**2 / 4)
+    low, high = (centre - margin) / (size + z**2), (centre + margin) / (size + z**2)
+    return Mean(mean, (min(max(low, 0.0), mean), max(min(high, 1.0), mean)), n)
