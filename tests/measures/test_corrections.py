@@ -6,13 +6,15 @@ from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 
 from counterscope.errors import InputError
-from counterscope.measures import benjamini_hochberg, holm
+from counterscope.measures import benjamini_hochberg, benjamini_yekutieli, holm
 from tests.measures.tables import repeatable
 
 P_VALUES = st.lists(st.floats(0, 1) | st.floats(0, 0.1) | st.sampled_from([None, 0.01, 0.04]), min_size=1)
 
 
-@pytest.mark.parametrize(("correct", "method"), [(holm, "holm"), (benjamini_hochberg, "fdr_bh")])
+@pytest.mark.parametrize(
+    ("correct", "method"), [(holm, "holm"), (benjamini_hochberg, "fdr_bh"), (benjamini_yekutieli, "fdr_by")]
+)
 @repeatable
 @given(P_VALUES)
 def test_a_correction_equals_statsmodels_on_the_defined_tests(no_collection, correct, method, p_values):
@@ -29,7 +31,7 @@ def no_collection():
         yield
 
 
-@pytest.mark.parametrize("correct", [holm, benjamini_hochberg])
+@pytest.mark.parametrize("correct", [holm, benjamini_hochberg, benjamini_yekutieli])
 def test_an_empty_family_and_bad_values(correct):
     assert correct([]) == []
     for wrong in (math.nan, -0.1, 1.1, "0.5"):
