@@ -19,6 +19,7 @@ from django.utils import timezone
 
 from annotator import slots
 from annotator.models import HAS_FREE_SLOT, Assignment, Rater, Round, Seat, Task
+from annotator.ordering import candidate_order
 from annotator.raters import namesakes, rater_for
 from counterscope.core import access
 from counterscope.core.digests import seeded
@@ -143,7 +144,7 @@ def _lease(desk: Desk, task_slots: slots.Slots) -> Assignment | None:
     if assignment.state == State.EXPIRED:
         assignment.state, assignment.leased_at = State.OPEN, now
         if round.schema.parsed.needs_candidates and not assignment.order:
-            assignment.order = _candidate_order(round, task, turn=assignment.slot or 0)
+            assignment.order = candidate_order(round, task_slots, seat.rater_id)
         task_slots.save()
         seat.language, seat.position = task.language, task.position
         seat.save(update_fields=["language", "position"])
@@ -151,19 +152,6 @@ def _lease(desk: Desk, task_slots: slots.Slots) -> Assignment | None:
     assignment.text_digest, assignment.guidelines_id = task.text_digest, round.guidelines_id
     assignment.save()
     return assignment
-
-
-def _candidate_order(round: Round, task: Task, turn: int) -> list[int]:
-    """A shuffle for the task, then a row of a balanced Latin square for each slot.
-
-    No two of a task's first n raters see a reply in the same position. The shuffle is keyed with
-    the server's secret, since a seed that is printed in reports would give the order away.
-    """
-    ids = task.candidates.values_list("pk", flat=True)
-    shuffled = sorted(ids, key=lambda pk: seeded(str(settings.SECRET_KEY), round.seed, pk))
-    n = len(shuffled)
-    zigzag = [(i + 1) // 2 if i % 2 else -(i // 2) for i in range(n)]
-    return [shuffled[(step + turn) % n] for step in zigzag]
 
 
 @dataclass(frozen=True)

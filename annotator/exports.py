@@ -57,7 +57,7 @@ def _item_cells(item: Item, extra: dict[str, str]) -> list[Any]:
 
 def items_of(project: Project, round: Round | None) -> QuerySet[Item]:
     items = Item.objects.of(project)
-    return items.filter(tasks__round=round) if round else items
+    return items.filter(tasks__round=round, tasks__part=0) if round else items
 
 
 def items_table(project: Project, round: Round | None = None) -> Export:

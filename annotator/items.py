@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator import gold
-from annotator.models import Assignment, Gold, Item, Round
+from annotator.models import Assignment, Gold, Item, Round, Task
 from counterscope.core.bulk import batches
 from counterscope.core.models import Project
 from counterscope.errors import InputError
@@ -78,7 +78,7 @@ def search(
     )
     rounds = [round] if round else Round.objects.of(project)
     if round:
-        items = items.filter(tasks__round=round)
+        items = items.filter(tasks__round=round, tasks__part=0)
     given = Assignment.objects.filter(task__item=OuterRef("pk"), round__in=rounds)
     outcomes = Gold.objects.filter(task__item=OuterRef("pk"), round__in=rounds)
     if label:
@@ -94,7 +94,7 @@ def search(
         "commented": Exists(given.exclude(comment="")),
         "skipped": Exists(given.filter(state=Assignment.State.SKIPPED)),
         "undecided": Exists(outcomes.filter(queued=True)),
-        "short": Exists(outcomes.filter(task__closed_short=True)),
+        "short": Exists(Task.objects.filter(item=OuterRef("pk"), round__in=rounds, closed_short=True)),
         "unanswered": ~Exists(given.filter(state=Assignment.State.ANSWERED)),
         "no_statement": Q(implied_statement=""),
     }

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotator import guidelines
 from annotator.models import Assignment, Candidate, Item, Revision, Round, SchemaVersion, Task, Vote
+from annotator.ordering import secret
 from annotator.projects import labelling_schema
 from annotator.sampling import sample_items
 from annotator.schemas import EDITABLE_FIELDS
@@ -26,6 +27,20 @@ ABANDONED_AFTER = timedelta(minutes=2)
 SAMPLED_FIELDS = ("key", "language", "parallel_id", "target", "twin_key")
 
 
+def checked(name: str, overlap: int | None) -> str:
+    """The name as it is stored, if it and the overlap will do for a round."""
+    name = name.strip()
+    if not 0 < len(name) <= 80:
+        raise InputError("A round's name has 1 to 80 characters.", field="name")
+    if overlap is not None and not 1 <= overlap <= MOST_OVERLAP:
+        raise InputError(f"The overlap must be from 1 to {MOST_OVERLAP:,}.", field="overlap")
+    return name
+
+
+def name_taken(name: str) -> Conflict:
+    return Conflict(f"There is already a round named “{name}”.", field="name")
+
+
 @contextmanager
 def building(
     project: Project,
@@ -39,11 +54,7 @@ def building(
     status: str = Round.Status.OPEN,
 ) -> Iterator[Round]:
     """A new round to fill in batches. It is hidden until the block ends, and purged if that fails."""
-    name = name.strip()
-    if not 0 < len(name) <= 80:
-        raise InputError("A round's name has 1 to 80 characters.", field="name")
-    if overlap is not None and not 1 <= overlap <= MOST_OVERLAP:
-        raise InputError(f"The overlap must be from 1 to {MOST_OVERLAP:,}.", field="overlap")
+    name = checked(name, overlap)
     unfinished = Round.objects.filter(project=project, status=Round.Status.BUILDING)
     for abandoned in unfinished.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER):
         _purge(abandoned)
@@ -60,7 +71,7 @@ def building(
                 seed=project.seed if seed is None else seed,
             )
     except IntegrityError:
-        raise Conflict(f"There is already a round named “{name}”.", field="name") from None
+        raise name_taken(name) from None
     try:
         yield round
     except BaseException:
@@ -80,35 +91,42 @@ def _purge(round: Round) -> None:
     round.delete()
 
 
-def add_tasks(round: Round, items: Iterable[Item]) -> None:
-    """A task for each item that has none in the round."""
+def add_tasks(round: Round, items: Iterable[Item], parts: int = 1) -> None:
+    """A task, or one for each of `parts`, for each item that has none in the round."""
     overlap, schema = round.overlap or Task.EVERYONE, round.schema.parsed
     # A validator's edits are to the text as it was, and so are a study's replies.
     frozen = EDITABLE_FIELDS if schema.edits_items or schema.needs_candidates else ()
-    for batch in paced(items):
+
+    def position(item: Item, part: int) -> int:
+        place = round.seed, round.name, item.language, item.key
+        # A part says which candidates a task has, so no rater may be able to work out its place.
+        return seeded(*place) if parts == 1 else seeded(secret(*place, part))
+
+    for batch in paced((item, part) for item in items for part in range(parts)):
         tasks = [
             Task(
                 round=round,
                 item=item,
                 language=item.language,
-                position=seeded(round.seed, round.name, item.language, item.key),
+                part=part,
+                position=position(item, part),
                 overlap=overlap,
                 free=overlap,
                 snapshot={field: getattr(item, field) for field in frozen},
             )
-            for item in batch
+            for item, part in batch
         ]
         with transaction.atomic():
             stored = Round.objects.select_for_update(no_key=True).get(pk=round.pk)
             Task.objects.bulk_create(tasks, ignore_conflicts=True)
-            round.languages = sorted({*stored.languages, *(item.language for item in batch)})
+            round.languages = sorted({*stored.languages, *(task.language for task in tasks)})
             round.touched_at = timezone.now()
             round.save(update_fields=["languages", "touched_at"])
 
 
-def add_candidates(round: Round, replies: Sequence[tuple[Item, str, str]]) -> list[Candidate]:
-    """Give tasks their candidates, each an item, a label and a text."""
-    tasks = dict(round.tasks.values_list("item", "pk"))
+def add_candidates(round: Round, replies: Sequence[tuple[Item, str, str]], part: int = 0) -> list[Candidate]:
+    """Give the tasks of one part their candidates, each an item, a label and a text."""
+    tasks = dict(round.tasks.filter(part=part).values_list("item", "pk"))
     unsaved = (Candidate(task_id=tasks[item.pk], label=label, text=text) for item, label, text in replies)
     return [candidate for batch in paced(unsaved) for candidate in Candidate.objects.bulk_create(batch)]
 

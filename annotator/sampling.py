@@ -1,9 +1,10 @@
 """Seeded samples of messages."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 
 from annotator.models import Item
+from annotator.quotas import quotas
 from counterscope.core.digests import seeded
 from counterscope.measures import stratified_sample
 
@@ -14,9 +15,10 @@ def sample_items(
     seed: int,
     *,
     stratum: Callable[[Item], str] = lambda item: item.target,
+    across: Callable[[Item], str] | None = None,
     seen: Iterable[Item] = (),
 ) -> list[Item]:
-    """Up to `size` items in each language, in proportion by stratum.
+    """Up to `size` items in each language, in proportion by stratum, and by `across` too if given.
 
     Messages that exist in every language come first, so that each language gets the same ones.
     No text is drawn twice, nor one that is among `seen` or translates one of them.
@@ -43,7 +45,12 @@ def sample_items(
             if len(texts) == len(wanted) and not texts & taken:
                 taken |= texts
                 strata[key] = stratum(messages[key][wanted[0]])
-        for key in stratified_sample(strata, room, seed) if strata else ():
+        if across:  # translations may differ in it, so each combination is kept in proportion
+            cells = {key: (strata[key], repr([across(messages[key][c]) for c in wanted])) for key in strata}
+            drawn = _two_way_sample(cells, room, seed)
+        else:
+            drawn = stratified_sample(strata, room, seed) if strata else []
+        for key in drawn:
             for language in wanted:
                 chosen[language].append(messages[key][language])
                 used.add((language, messages[key][language].twin_key))
@@ -51,3 +58,13 @@ def sample_items(
     for wanted in [languages, *([language] for language in languages)] if languages else ():
         draw(wanted)
     return [item for language in languages for item in chosen[language]]
+
+
+def _two_way_sample(cells: Mapping[str, tuple[str, str]], size: int, seed: int) -> list[str]:
+    """`cells` has each key's row and column."""
+    room, drawn = quotas(Counter(cells.values()), size, seed), []
+    for key in sorted(cells, key=lambda key: (seeded(seed, "cell", key), key)):
+        if room[cells[key]]:
+            room[cells[key]] -= 1
+            drawn.append(key)
+    return drawn

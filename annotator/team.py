@@ -11,10 +11,14 @@ from counterscope.core.models import Link, Membership, Project, Role, User
 from counterscope.errors import Conflict
 
 
+def members_for(project_id: int, role: str, language: str) -> list[User]:
+    members = Membership.objects.filter(project=project_id, role=role, user__is_active=True)
+    return [member.user for member in members.select_related("user") if member.covers(language)]
+
+
 def people_for(round: Round, language: str) -> list[int]:
     """The ids of the users to whom the round's tasks in this language are open."""
-    members = Membership.objects.filter(project=round.project_id, role=round.role, user__is_active=True)
-    return [member.user_id for member in members if member.covers(language)]
+    return [user.pk for user in members_for(round.project_id, round.role, language)]
 
 
 def given_by(people: list[int]) -> Q:

@@ -1,32 +1,59 @@
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 
 from annotator import rounds
+from counterscope.tables.languages import language_name
 from evaluation import studies
+from evaluation.models import Study
 
 
 class StudyForm(forms.Form):
-    name = forms.CharField(max_length=80, help_text="Evaluators see it, so it should not name the model.")
+    name = forms.CharField(max_length=80, help_text="Evaluators see it, so it must not name the model.")
     model = forms.ChoiceField()
     conditions = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    reference = forms.BooleanField(label="Put the human-written reference among the replies", required=False)
+    design = forms.ChoiceField(
+        choices=Study.Design,
+        widget=forms.RadioSelect,
+        initial=Study.Design.RATINGS,
+        required=False,
+        help_text="Ratings score each reply on six scales. Pairs make a task of every two replies.",
+    )
+    languages = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        help_text="With none ticked, every language that has replies.",
+    )
     sample = forms.IntegerField(
         label="Messages in each language",
         min_value=1,
         max_value=10**6,
         initial=studies.SAMPLE,
-        help_text="Drawn from those with a reply in every chosen condition, in proportion by target group.",
+        help_text="The same ones in each, in proportion by target and by explicit or implicit stereotype.",
     )
     overlap = forms.IntegerField(
-        label="Evaluators for each message",
+        label="Evaluators for each task",
         min_value=1,
         max_value=rounds.MOST_OVERLAP,
         initial=rounds.OVERLAP,
     )
+    seed = forms.IntegerField(
+        min_value=0,
+        max_value=2**31 - 1,
+        required=False,
+        help_text="Decides the sample. Leave it empty for the project's.",
+    )
 
-    def __init__(self, available: dict[str, list[str]], *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, available: dict[str, list[str]], *args: Any, languages: Sequence[str] = (), **kwargs: Any
+    ) -> None:
         super().__init__(*args, **kwargs)
         conditions = sorted({name for names in available.values() for name in names})
         self.fields["model"].choices = [(model, model) for model in available]  # type: ignore[attr-defined]
         self.fields["conditions"].choices = [(name, name) for name in conditions]  # type: ignore[attr-defined]
         self.fields["conditions"].initial = studies.usual_conditions(conditions)
+        self.fields["languages"].choices = [(code, language_name(code)) for code in languages]  # type: ignore[attr-defined]
+        if len(languages) < 2:
+            del self.fields["languages"]

@@ -1,23 +1,72 @@
-"""Opening a blind study on a sample of the outputs."""
+"""Planning a blind study on a sample of the outputs, and opening it."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from annotator import projects, rounds, schema_files
 from annotator.models import Item, Round
-from annotator.sampling import sample_items
 from counterscope.core.bulk import paced
+from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project, Role
-from counterscope.errors import InputError
+from counterscope.errors import Conflict, InputError
+from counterscope.tables.columns import normal
+from counterscope.tables.languages import language_name
 from counterscope.tables.table import listed
+from evaluation import blinding, designs, study_power, study_sample
 from evaluation.models import Reply, Study
 from generation.models import Output
-from generation.outputs import current_outputs, stale_ids
+from generation.outputs import current_outputs
 
-SCHEMA = "counterspeech-quality"
+SCHEMA = designs.SCHEMAS[Study.Design.RATINGS]
 SAMPLE = 40
 PAPER_CONDITIONS = ("A", "B", "C", "D")
 MOST_CONDITIONS = 9
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A study as it would open. `outputs` has each sampled item's outputs by condition."""
+
+    project: Project
+    name: str
+    model: str
+    conditions: list[str]
+    design: Study.Design
+    source: str
+    overlap: int
+    seed: int
+    outputs: dict[Item, dict[str, Output]]
+    counts: dict[str, Any]
+
+    @property
+    def offers(self) -> list[tuple[str, ...]]:
+        return designs.offers(self.design, self.conditions)
+
+    def text(self, item: Item, condition: str) -> str:
+        reply = item.reference if condition == Study.REFERENCE else self.outputs[item][condition].text
+        return blinding.as_shown(reply)
+
+    @cached_property
+    def detectable(self) -> dict[str, Any]:
+        """For the language with the fewest messages, since each language is tested by itself."""
+        fewest = min(row["sample"]["messages"] for row in self.counts["languages"])
+        schema = schema_files.parse(self.source)
+        return study_power.detectable(
+            self.project, self.design, schema, self.conditions, fewest, self.overlap, self.seed
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the settings, the counts, and any text that an evaluator would see."""
+        shown = [
+            (item.pk, item.text, item.implied_statement, [self.text(item, one) for one in self.conditions])
+            for item in self.outputs
+        ]
+        settings = self.name, self.model, self.conditions, self.design, self.source, self.overlap, self.seed
+        return fingerprint(settings, self.counts, shown)
 
 
 def conditions_by_model(project: Project) -> dict[str, list[str]]:
@@ -30,7 +79,7 @@ def conditions_by_model(project: Project) -> dict[str, list[str]]:
 
 def usual_conditions(available: Sequence[str]) -> list[str]:
     of_paper = [name for name in PAPER_CONDITIONS if name in available]
-    return of_paper if len(of_paper) > 1 else list(available)
+    return of_paper if len(of_paper) > 1 else [name for name in available if normal(name) != Study.REFERENCE]
 
 
 def _chosen(project: Project, model: str | None, conditions: Sequence[str] | None) -> tuple[str, list[str]]:
@@ -43,29 +92,21 @@ def _chosen(project: Project, model: str | None, conditions: Sequence[str] | Non
     if model not in available:
         raise InputError(f"“{model}” has no outputs here. These have: {listed(available)}.", field="model")
     chosen = list(dict.fromkeys(conditions or usual_conditions(available[model])))
+    if clashing := [name for name in chosen if normal(name) == Study.REFERENCE]:
+        raise InputError(
+            f"In a study, {listed(clashing)} names the human-written reply, which has an option of its own "
+            "(--reference). To use outputs of that name, import them under another.",
+            field="conditions",
+        )
     if missing := [name for name in chosen if name not in available[model]]:
         raise InputError(
             f"{model} has no outputs in {listed(missing)}, only in {listed(available[model])}.",
             field="conditions",
         )
-    if not 2 <= len(chosen) <= MOST_CONDITIONS:
-        raise InputError(f"A study compares 2 to {MOST_CONDITIONS} conditions.", field="conditions")
     return model, chosen
 
 
-def complete_sets(project: Project, model: str, conditions: Sequence[str]) -> dict[Item, list[Output]]:
-    """The items with a reply in every condition, none of them stale, so that conditions stay paired."""
-    outputs = list(
-        current_outputs(project).filter(model=model, condition__in=conditions).select_related("item")
-    )
-    stale, by_item = stale_ids(project, outputs), defaultdict(list)
-    for output in outputs:
-        if output.pk not in stale:
-            by_item[output.item].append(output)
-    return {item: replies for item, replies in by_item.items() if len(replies) == len(conditions)}
-
-
-def open_study(
+def plan_study(
     project: Project,
     name: str,
     *,
@@ -75,30 +116,79 @@ def open_study(
     overlap: int = rounds.OVERLAP,
     seed: int | None = None,
     schema_source: str | None = None,
-) -> Study:
-    """`sample` is the number of messages in each language: the same ones, in proportion by target."""
+    design: str | None = None,
+    reference: bool = False,
+    languages: Sequence[str] = (),
+) -> Plan:
+    """Check the choices and draw the sample, storing nothing.
+
+    `sample` is the number of messages in each language: the same ones, in proportion by target and subset.
+    """
     model, conditions = _chosen(project, model, conditions)
-    source = schema_source or schema_files.built_in_source(SCHEMA)
-    if not (parsed := schema_files.parse(source)).needs_candidates:
-        raise InputError(f"The schema “{parsed.name}” asks nothing about the replies.")
-    if parsed.name == projects.labelling_schema(project).name:
-        raise InputError(f"A study's schema needs a name of its own, not “{parsed.name}”.")
-    sets = complete_sets(project, model, conditions)
-    if not sets:
+    labels = [*conditions, *[Study.REFERENCE] * reference]
+    if not 2 <= len(labels) <= MOST_CONDITIONS:
         raise InputError(
-            f"No item has an up-to-date reply from {model} in each of {listed(conditions)}. "
-            "Run an experiment with all of them."
+            f"A study compares 2 to {MOST_CONDITIONS} conditions, the reference among them.",
+            field="conditions",
         )
-    schema = projects.schema_version(project, source)
+    design, source = designs.design_and_source(design, schema_source)
+    if (schema := schema_files.parse(source)).name == projects.labelling_schema(project).name:
+        raise InputError(f"A study's schema needs a name of its own, not “{schema.name}”.")
+    name = rounds.checked(name, overlap)
+    if Round.objects.of(project).filter(name=name).exists():
+        raise rounds.name_taken(name)
+    blinding.check_name(name, model)
+    blinding.check_schema(schema, reference)
+    if sample < 1:
+        raise InputError("A sample has at least one message.", field="sample")
+
+    pool = study_sample.pool_of(project, model, conditions, reference, languages)
+    lacking = sorted(set(languages) - {item.language for item in pool.sets})
+    if lacking or not pool.sets:
+        where = f" in {' or '.join(map(language_name, lacking))}" if lacking else ""
+        raise InputError(
+            f"No item{where} has {'a reference and ' * reference}an up-to-date reply from {model} in each of "
+            f"{listed(conditions)}. Run an experiment with all of them{', or import references' * reference}."
+        )
+    seed = project.seed if seed is None else seed
+    items, counts = study_sample.draw(project, pool, sample, seed)
+    outputs = {item: pool.sets[item] for item in items}
+    return Plan(project, name, model, labels, design, source, overlap, seed, outputs, counts)
+
+
+def open_plan(plan: Plan, previewed: str | None = None) -> Study:
+    """`previewed` is the digest of the plan that the lead saw, and no other is opened."""
+    if previewed is not None and previewed != plan.digest:
+        raise Conflict(
+            "Nothing was opened, because the choices or the data changed after the preview.", code="changed"
+        )
+    project, items, detectable = plan.project, list(plan.outputs), plan.detectable
+    schema = projects.schema_version(project, plan.source)
     with rounds.building(
-        project, name, Round.Kind.STUDY, schema, overlap, role=Role.EVALUATOR, seed=seed
+        project, plan.name, Round.Kind.STUDY, schema, plan.overlap, role=Role.EVALUATOR, seed=plan.seed
     ) as round:
-        items = sample_items(sets, sample, round.seed)
-        rounds.add_tasks(round, items)
-        outputs = [output for item in items for output in sets[item]]
-        candidates = rounds.add_candidates(round, [(one.item, one.condition, one.text) for one in outputs])
-        for batch in paced(zip(candidates, outputs, strict=True)):
-            Reply.objects.bulk_create(
-                Reply(candidate=candidate, output=output) for candidate, output in batch
+        rounds.add_tasks(round, items, parts=len(plan.offers))
+        for part, offered in enumerate(plan.offers):
+            replies = [(item, label, plan.text(item, label)) for item in items for label in offered]
+            ties = (
+                Reply(candidate=candidate, output=plan.outputs[item][label])
+                for candidate, (item, label, _) in zip(
+                    rounds.add_candidates(round, replies, part), replies, strict=True
+                )
+                if label != Study.REFERENCE
             )
-        return Study.objects.create(round=round, model=model, conditions=conditions)
+            for batch in paced(ties):
+                Reply.objects.bulk_create(batch)
+        return Study.objects.create(
+            round=round,
+            model=plan.model,
+            conditions=plan.conditions,
+            design=plan.design,
+            sample=plan.counts,
+            detectable=detectable,
+        )
+
+
+def open_study(project: Project, name: str, *, previewed: str | None = None, **choices: Any) -> Study:
+    """Plan a study and open it. `choices` are those of `plan_study`."""
+    return open_plan(plan_study(project, name, **choices), previewed)

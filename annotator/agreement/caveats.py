@@ -48,7 +48,7 @@ def caveats(round: Round) -> list[str]:
             "Stale, as the votes or text changed later: {}.",
         ),
         (
-            round.tasks.count() - texts,
+            round.tasks.filter(part=0).count() - texts,
             "item",
             "Repeating another's text, counted in α but resampled together for its interval: {}.",
         ),

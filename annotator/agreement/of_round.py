@@ -9,7 +9,7 @@ from django.db.models import Count
 
 from annotator.agreement.caveats import caveats
 from annotator.gold_rule import Source
-from annotator.models import Assignment, Round, Task
+from annotator.models import Assignment, Candidate, Round, Task
 from annotator.schemas import Question, Type
 from annotator.votes import human_votes
 from counterscope import measures
@@ -55,12 +55,31 @@ def measure(question: Question, votes: Sequence[Cast], seed: int, level: str | N
 
 def _votes(round: Round) -> Votes:
     votes: Votes = defaultdict(list)
-    rows = human_votes().filter(task__round=round)
+    rows, offered = human_votes().filter(task__round=round), _offers_of_parts(round)
+    choices = {q.name for q in round.schema.parsed.questions if q.type in (Type.PICK, Type.RANK)}
     for question, language, task, candidate, message, rater, value in rows.values_list(
         "question", "task__language", "task", "candidate", "task__item__twin_key", "rater", "value"
     ).iterator(10_000):
+        if offered and question in choices:
+            place = offered[task].index
+            value = list(map(place, value)) if isinstance(value, list) else place(value)
         votes[question, language].append(Cast(task, candidate, message, rater, value))
     return votes
+
+
+def _offers_of_parts(round: Round) -> dict[int, list[str]]:
+    """Each task's labels, in a round whose tasks offer different ones.
+
+    A choice then counts as its place among them. Taken as labels, choices would seem to agree beyond
+    chance merely because raters of one task have the same two to choose from.
+    """
+    offered = defaultdict(list)
+    if round.tasks.filter(part=1).exists():
+        for task, label in (
+            Candidate.objects.filter(task__round=round).order_by("pk").values_list("task", "label")
+        ):
+            offered[task].append(label)
+    return offered
 
 
 def _results(round: Round, votes: Votes, level: str | None = None) -> list[Result]:

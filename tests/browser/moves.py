@@ -93,15 +93,20 @@ class Lead:
 
     def open_round(self, kind, **fields):
         self.page.goto(f"/p/story/rounds/new/{kind}/")
-        return self._opened("Open the round", fields)
+        self._fill(fields)
+        return self._opened("Open the round")
 
     def open_study(self, **fields):
         self.do_next("Open a study")
-        return self._opened("Open the study", fields)
+        self._fill(fields)
+        press(self.page, "Preview")
+        return self._opened("Open the study")
 
-    def _opened(self, button, fields):
+    def _fill(self, fields):
         for name, value in fields.items():
             self.page.fill(f"[name={name}]", str(value))
+
+    def _opened(self, button):
         press(self.page, button)
         expect(self.page.get_by_role("status")).to_contain_text("is open")
         return int(self.page.url.split("/")[-2])

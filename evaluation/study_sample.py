@@ -1,0 +1,85 @@
+"""The messages that a study can use, the sample drawn from them, and the counts of both."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from annotator.models import Item
+from annotator.sampling import sample_items
+from counterscope.core.models import Project
+from evaluation.blinding import as_shown
+from evaluation.subsets import subset_of
+from generation.models import Output
+from generation.outputs import current_outputs, stale_ids
+
+REPEATED = "The same text as another item"
+
+
+@dataclass(frozen=True)
+class Pool:
+    """`sets` has each usable item's outputs by condition, and `left_out` counts by reason and language."""
+
+    sets: dict[Item, dict[str, Output]]
+    left_out: dict[str, Counter[str]]
+
+
+def pool_of(
+    project: Project, model: str, conditions: Sequence[str], reference: bool, languages: Sequence[str] = ()
+) -> Pool:
+    """The items with a reply in every condition, none of them stale, so that conditions stay paired."""
+    outputs = current_outputs(project).filter(model=model, condition__in=conditions)
+    items = Item.objects.of(project)
+    if languages:
+        outputs, items = outputs.filter(item__language__in=languages), items.filter(language__in=languages)
+    found = list(outputs)
+    stale = stale_ids(project, found)
+    by_item: dict[int, dict[str, Output]] = defaultdict(dict)
+    for output in found:
+        by_item[output.item_id][output.condition] = output
+
+    def lack(item: Item, replies: dict[str, Output]) -> str:
+        if not replies:
+            return "No reply from this model in these conditions"
+        if missing := [name for name in conditions if name not in replies]:
+            return f"No reply in {', '.join(missing)}"
+        if any(output.pk in stale for output in replies.values()):
+            return "A reply is stale: the text, statement or gold has changed since"
+        return "No reference" if reference and not as_shown(item.reference) else ""
+
+    pool = Pool({}, defaultdict(Counter))
+    for item in items.order_by("pk").iterator():
+        if reason := lack(item, replies := by_item.get(item.pk, {})):
+            pool.left_out[reason][item.language] += 1
+        else:
+            pool.sets[item] = replies
+    return pool
+
+
+def draw(project: Project, pool: Pool, size: int, seed: int) -> tuple[list[Item], dict[str, Any]]:
+    """The sample, and its counts beside the pool's. Of items with the same text, the pool counts one."""
+    subsets = subset_of(project, pool.sets)
+    items = sample_items(pool.sets, size, seed, across=lambda item: subsets[item.pk] or "")
+    distinct = list({(item.language, item.twin_key): item for item in [*pool.sets, *items]}.values())
+    repeated = Counter(item.language for item in pool.sets) - Counter(item.language for item in distinct)
+
+    def counts(some: Sequence[Item], language: str) -> dict[str, Any]:
+        some = [item for item in some if item.language == language]
+        return {
+            "messages": len(some),
+            "target": dict(Counter(item.target for item in some)),
+            "subset": dict(Counter(subsets[item.pk] or "" for item in some)),
+        }
+
+    languages = sorted({item.language for item in items})
+    keys = [{item.parallel_id for item in items if item.language == code} - {""} for code in languages]
+    left_out = pool.left_out | ({REPEATED: repeated} if repeated else {})
+    return items, {
+        "asked": size,
+        "shared": len(set.intersection(*keys)) if len(languages) > 1 else None,
+        "languages": [
+            {"language": code, "sample": counts(items, code), "pool": counts(distinct, code)}
+            for code in languages
+        ],
+        "left_out": [{"reason": reason, "items": dict(left_out[reason])} for reason in sorted(left_out)],
+    }
