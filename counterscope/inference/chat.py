@@ -11,6 +11,7 @@ from jinja2 import TemplateError
 from tokenizers import pre_tokenizers
 
 from counterscope.inference.engine import ModelError, Prompt
+from counterscope.inference.prefixes import common_length
 from counterscope.inference.thinking import SWITCHED_OFF, close_thinking, strip_thinking
 
 # A Unicode noncharacter, put inside a control token that someone typed so that it is not recognised.
@@ -72,6 +73,17 @@ class ChatFormat:
                 return Rendered(text.replace(BREAK, ""), tokens, notes)
             text = text.replace(BREAK, ZERO_WIDTH_SPACE)
         return Rendered(text, self.tokenizer.encode(text, add_special_tokens=False), notes)
+
+    def begun(self, words: str) -> tuple[int, list[int]]:
+        """How a prompt's tokens change when the reply starts with these words: those dropped, those added.
+
+        The words are split in place, since alone they might gain a space or a marker.
+        """
+        prompt = self.render(Prompt("", PROBE))
+        gap = "" if self.has_template else " "
+        tokens = self.tokenizer.encode(prompt.text + gap + words, add_special_tokens=False)
+        kept = common_length([prompt.tokens, tokens])
+        return len(prompt.tokens) - kept, tokens[kept:]
 
     def reply(self, tokens: list[int]) -> tuple[str, list[str]]:
         """The text of a reply, and notes on what was taken out."""

@@ -2,19 +2,21 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import httpx
 
 from counterscope.errors import InputError
-from counterscope.inference.engine import Completion, ModelError, Prompt, Sampling
+from counterscope.inference import logprobs
+from counterscope.inference.engine import Ask, Completion, ModelError, Prompt, Sampling, Weights
 from counterscope.inference.retries import Abandoned, Caller, Refused
 from counterscope.inference.thinking import SWITCHED_OFF, strip_thinking
 
+T = TypeVar("T")
 Server = Literal["vllm", "llama.cpp", "ollama", "other"]
 SERVERS: dict[str, str] = {
     "vllm": "vLLM",
@@ -111,43 +113,72 @@ class EndpointEngine:
         """The model and fingerprint in the latest reply; before the first, the model asked for."""
         return self._reported or self.endpoint.model
 
-    def generate(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, Completion]]:
+    def generate(
+        self, prompts: Sequence[Prompt], sampling: Sampling, json_schema: dict[str, Any] | None = None
+    ) -> Iterator[tuple[int, Completion]]:
+        extra = {}
+        if json_schema:
+            nested = {"name": "answer", "strict": True, "schema": json_schema}
+            extra["response_format"] = {"type": "json_schema", "json_schema": nested}
+        return self._each(prompts, lambda caller, prompt: self._complete(caller, prompt, sampling, extra)[0])
+
+    def weigh(self, prompts: Sequence[Prompt], asks: Sequence[Ask]) -> Iterator[tuple[int, list[Weights]]]:
+        # A prompt's asks go one after another, so that the server can reuse its reading of the first.
+        return self._each(prompts, lambda caller, prompt: [self._ask(caller, prompt, ask) for ask in asks])
+
+    def _ask(self, caller: Caller, prompt: Prompt, ask: Ask) -> Weights:
+        asked = replace(prompt, user=f"{prompt.user}\n\n{ask.question}")
+        try:
+            completion, choice = self._complete(caller, asked, logprobs.SAMPLING, logprobs.FIELDS)
+        except Refused as error:
+            if error.code == "rejected" and "logprobs" in str(error):
+                raise logprobs.unavailable(self.name, f" {error}") from None
+            raise
+        return Weights(logprobs.read(self.name, choice, ask.options), completion.text, completion.details)
+
+    def _each(
+        self, prompts: Sequence[Prompt], call: Callable[[Caller, Prompt], T]
+    ) -> Iterator[tuple[int, T]]:
         endpoint = self.endpoint
         caller = Caller(endpoint.name, endpoint.api_key.strip(), endpoint.timeout, endpoint.concurrency)
         pool = ThreadPoolExecutor(endpoint.concurrency, thread_name_prefix="endpoint")
         unsent = iter(enumerate(prompts))
-        running: dict[Future[Completion], int] = {}
+        running: dict[Future[T], int] = {}
         failure: ModelError | None = None
         try:
             while True:
                 # Requests go out only as replies are taken, so stopping early wastes few paid calls.
                 if not caller.stopping.is_set():
                     for index, prompt in islice(unsent, endpoint.concurrency - len(running)):
-                        running[pool.submit(self._complete, caller, prompt, sampling)] = index
+                        running[pool.submit(call, caller, prompt)] = index
                 if not running:
                     break
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     index = running.pop(future)
                     try:
-                        completion = future.result()
+                        result = future.result()
                     except Abandoned:
                         continue
                     except ModelError as error:
-                        failure = failure or error
+                        if failure is None or failure.code == "prompt_too_long":
+                            failure = error
                         # One overlong message is no reason to leave the other prompts unanswered.
                         if error.code != "prompt_too_long":
                             caller.stopping.set()
                         continue
-                    self._reported = completion.details["revision"]
-                    yield index, completion
+                    yield index, result
         finally:
             caller.close()
             pool.shutdown(wait=False, cancel_futures=True)
         if failure:
             raise failure
 
-    def _complete(self, caller: Caller, prompt: Prompt, sampling: Sampling) -> Completion:
+    def _complete(
+        self, caller: Caller, prompt: Prompt, sampling: Sampling, extra: dict[str, Any]
+    ) -> tuple[Completion, dict[str, Any]]:
+        """The reply, and the server's own record of it. `extra` holds further fields to send."""
         settings, notes = request_settings(self.endpoint.server, sampling, prompt.seed)
+        settings |= extra
         messages = prompt.messages()
         for message in messages:
             message["content"] = message["content"].encode(errors="replace").decode()
@@ -168,7 +199,7 @@ class EndpointEngine:
             if folded or not prompt.system or not NO_SYSTEM_ROLE.search(str(error)):
                 raise
             self._fold_system = True
-            return self._complete(caller, prompt, sampling)
+            return self._complete(caller, prompt, sampling, extra)
 
         try:
             choice, usage = answer["choices"][0], answer.get("usage") or {}
@@ -188,8 +219,10 @@ class EndpointEngine:
             notes.append("the server gave no token counts")
         if reason not in ("stop", "length", None):
             notes.append(f"the server's finish reason was {caller.quote(str(reason))}")
-        reported = (answer.get("model") or self.endpoint.model, answer.get("system_fingerprint"))
-        return Completion(
+        served = caller.quote(str(answer.get("model") or self.endpoint.model))
+        build = caller.quote(str(answer.get("system_fingerprint") or ""))
+        self._reported = revision = f"{served} {build}".strip()
+        completion = Completion(
             text=caller.scrub(text).strip(),
             finish="length" if reason in ("length", "content_filter") else "stop",
             prompt_tokens=counts[0],
@@ -200,11 +233,13 @@ class EndpointEngine:
                 "engine": "endpoint",
                 "server": self.endpoint.server,
                 "model": self.endpoint.model,
-                "revision": caller.quote(" ".join(str(part) for part in reported if part)),
+                "revision": revision,
+                "fingerprint": build,
                 "settings": settings,
                 "notes": notes,
             },
         )
+        return completion, choice
 
 
 def _break_up(token: re.Match[str]) -> str:

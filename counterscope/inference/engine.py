@@ -76,6 +76,28 @@ class Completion:
     details: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Ask:
+    """A question with a few short answers, none of which starts another.
+
+    A local model is made to begin its reply with `lead` and a space. A server cannot be, so there
+    `question` is added to the user's turn.
+    """
+
+    options: tuple[str, ...]
+    lead: str = ""
+    question: str = ""
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The probability of each option; what they lack of 1 went elsewhere. `text` is what a server wrote."""
+
+    probabilities: list[float]
+    text: str
+    details: dict[str, Any]
+
+
 class Engine(Protocol):
     @property
     def name(self) -> str: ...
@@ -85,6 +107,16 @@ class Engine(Protocol):
         """The hub commit loaded, a folder's fingerprint, or what a server reports."""
         ...
 
-    def generate(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, Completion]]:
-        """Yield (index in `prompts`, completion) as each finishes. The caller may stop early."""
+    def generate(
+        self, prompts: Sequence[Prompt], sampling: Sampling, json_schema: dict[str, Any] | None = None
+    ) -> Iterator[tuple[int, Completion]]:
+        """Yield (index in `prompts`, completion) as each finishes. The caller may stop early.
+
+        A server is asked to keep to `json_schema`; nothing promises that a reply does. An error with the
+        code `prompt_too_long` comes last, and means that every prompt left unanswered is too long.
+        """
+        ...
+
+    def weigh(self, prompts: Sequence[Prompt], asks: Sequence[Ask]) -> Iterator[tuple[int, list[Weights]]]:
+        """Put each ask to each prompt, apart from the other asks. It yields and fails as `generate` does."""
         ...

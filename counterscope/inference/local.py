@@ -19,11 +19,12 @@ from counterscope.inference.batches import (
 )
 from counterscope.inference.chat import ChatFormat, Rendered
 from counterscope.inference.checkpoints import find_revision, read_checkpoint
-from counterscope.inference.engine import Completion, Finish, ModelError, Prompt, Sampling
+from counterscope.inference.engine import Ask, Completion, Finish, ModelError, Prompt, Sampling, Weights
 from counterscope.inference.folders import folder_revision
 from counterscope.inference.linear import tune_for_decoding
 from counterscope.inference.loading import explained, keep_loaded
 from counterscope.inference.sampler import Sampler
+from counterscope.inference.weighing import Weigher
 
 BATCH_SIZE = 64
 
@@ -43,11 +44,19 @@ class LocalEngine:
             key = ("chat", self.name, files, device, dtype)
             return keep_loaded(key, lambda: ChatModel(self.name, device, dtype))
 
-    def generate(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, Completion]]:
+    def generate(
+        self, prompts: Sequence[Prompt], sampling: Sampling, json_schema: dict[str, Any] | None = None
+    ) -> Iterator[tuple[int, Completion]]:
         model = self.loaded()
         self.revision = model.revision
         with explained(self.name):
             yield from model.generate(prompts, sampling)
+
+    def weigh(self, prompts: Sequence[Prompt], asks: Sequence[Ask]) -> Iterator[tuple[int, list[Weights]]]:
+        model = self.loaded()
+        self.revision = model.revision
+        with explained(self.name):
+            yield from model.weigh(prompts, asks)
 
 
 @dataclass
@@ -82,6 +91,7 @@ class ChatModel:
         # A model that cannot be told its positions might count the padding.
         self.batch_size = BATCH_SIZE if "position_ids" in accepted else 1
         self.openings: dict[tuple[int, ...], States] = {}
+        self.weigher = Weigher(self.model, self.chat, self.context)
 
     def generate(self, prompts: Sequence[Prompt], sampling: Sampling) -> Iterator[tuple[int, Completion]]:
         rows = [self._row(index, prompt, sampling) for index, prompt in enumerate(prompts)]
@@ -98,12 +108,41 @@ class ChatModel:
                 devices.release_memory()
             waiting = [row for row in waiting if row.finish is None]
         if overlong:
-            raise ModelError(
-                f"A prompt has {len(overlong[0].prompt.tokens):,} tokens, and {self.name} can hold "
-                f"{self.context:,} with its reply. Shorten the message or the prompt, or choose a model "
-                "with a longer context.",
-                code="prompt_too_long",
-            )
+            raise self._too_long(overlong[0].prompt)
+
+    def weigh(self, prompts: Sequence[Prompt], asks: Sequence[Ask]) -> Iterator[tuple[int, list[Weights]]]:
+        rendered = [self.chat.render(prompt) for prompt in prompts]
+        unanswered = dict(enumerate(rendered))
+        try:
+            for index, rows in self.weigher.weigh(prompts, [one.tokens for one in rendered], asks):
+                details = self._details() | {"notes": self.notes + unanswered.pop(index).notes}
+                yield index, [Weights(row, "", details) for row in rows]
+        except FloatingPointError:
+            raise self._overflow() from None
+        if unanswered:
+            raise self._too_long(next(iter(unanswered.values())))
+
+    def _too_long(self, prompt: Rendered) -> ModelError:
+        return ModelError(
+            f"A prompt has {len(prompt.tokens):,} tokens, and {self.name} can hold {self.context:,} with "
+            "its reply. Shorten the message or the prompt, or choose a model with a longer context.",
+            code="prompt_too_long",
+        )
+
+    def _overflow(self) -> ModelError:
+        return ModelError(
+            f"{self.name} gave scores that are not numbers in {devices.dtype_name(self.dtype)}. "
+            "Set COUNTERSCOPE_DTYPE to bfloat16 or float32 on the worker, or check the weights.",
+            code="overflow",
+        )
+
+    def _details(self) -> dict[str, Any]:
+        return {
+            "engine": "transformers",
+            "revision": self.revision,
+            "device": str(self.device),
+            "dtype": devices.dtype_name(self.dtype),
+        }
 
     def _row(self, index: int, prompt: Prompt, sampling: Sampling) -> Row:
         rendered = self.chat.render(prompt)
@@ -128,11 +167,7 @@ class ChatModel:
             for row in self._run(rows, sampling):
                 yield row.index, self._completion(row, sampling, len(rows))
         except FloatingPointError:
-            raise ModelError(
-                f"{self.name} gave scores that are not numbers in {devices.dtype_name(self.dtype)}. "
-                "Set COUNTERSCOPE_DTYPE to bfloat16 or float32 on the worker, or check the weights.",
-                code="overflow",
-            ) from None
+            raise self._overflow() from None
         except Exception as error:
             if len(rows) == 1 or not devices.is_out_of_memory(error):
                 raise
@@ -179,11 +214,7 @@ class ChatModel:
         text, notes = self.chat.reply(row.tokens[:-1] if row.tokens[-1] in self.end_tokens else row.tokens)
         if row.limit < sampling.max_new_tokens:
             notes.append(f"the model's context left room for only {row.limit} new tokens")
-        details: dict[str, Any] = {
-            "engine": "transformers",
-            "revision": self.revision,
-            "device": str(self.device),
-            "dtype": devices.dtype_name(self.dtype),
+        details = self._details() | {
             "batch_size": batch_size,
             "settings": asdict(sampling) | {"max_new_tokens": row.limit, "seed": row.seed},
             "notes": self.notes + row.prompt.notes + notes,

@@ -7,6 +7,12 @@ from collections.abc import Sequence
 WORTH_SHARING = 16
 
 
+def common_length(rows: Sequence[Sequence[int]]) -> int:
+    """How many tokens all the rows start with."""
+    columns = zip(*rows, strict=False)
+    return next((n for n, column in enumerate(columns) if len(set(column)) > 1), min(map(len, rows)))
+
+
 def shared_openings(rows: Sequence[list[int]]) -> list[tuple[int, list[int]]]:
     """Group the rows so as to save the most tokens. Each group is (length of its opening, row numbers).
 

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from evaluation.judges import views
+
+urlpatterns = [
+    path("p/<slug:slug>/judges/", views.judges, name="judges"),
+    path("p/<slug:slug>/judges/<int:pk>/", views.judge, name="judge"),
+    path("p/<slug:slug>/judges/<int:pk>/seat/", views.seat, name="judge_seat"),
+]

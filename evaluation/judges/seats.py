@@ -1,0 +1,56 @@
+"""Who is on the panel: each model once, and all on one schema. Every change locks the project."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from counterscope.core.models import Project
+from counterscope.errors import Conflict
+from evaluation.models import Judge
+
+Seat = Judge.Seat
+
+
+def lock(project_id: int) -> None:
+    Project.objects.select_for_update(no_key=True).get(pk=project_id)
+
+
+def _rivals(judge: Judge) -> QuerySet[Judge]:
+    others = Judge.objects.filter(project=judge.project_id).exclude(pk=judge.pk)
+    return others.filter(Q(model=judge.model) | ~Q(schema=judge.schema_id))
+
+
+def _move(judge: Judge, seat: Judge.Seat) -> None:
+    judge.seat = seat
+    judge.save(update_fields=["seat"])
+
+
+@transaction.atomic
+def invite(judge: Judge) -> None:
+    """The latest way of asking wins, as soon as it has an answer."""
+    lock(judge.project_id)
+    _rivals(judge).filter(seat=Seat.WAITING).update(seat=Seat.OFF)
+    if judge.judgements.exists():
+        _rivals(judge).filter(seat=Seat.ON).update(seat=Seat.OFF)
+        _move(judge, Seat.ON)
+    else:
+        _move(judge, Seat.WAITING)
+
+
+@transaction.atomic
+def take_off(judge: Judge) -> None:
+    """Its scores are kept."""
+    lock(judge.project_id)
+    _move(judge, Seat.OFF)
+
+
+@transaction.atomic
+def put_back(judge: Judge) -> None:
+    lock(judge.project_id)
+    if not judge.judgements.exists():
+        raise Conflict(f"{judge} has rated nothing yet.")
+    if other := _rivals(judge).filter(seat=Seat.ON).exclude(model=judge.model).first():
+        raise Conflict(
+            f"{judge} rated on {judge.schema}, and the panel rates on {other.schema}. "
+            "Take the others off first."
+        )
+    invite(judge)
