@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Count, F, Max
+from django.db.models import Count, F, Max, QuerySet
 
 from annotator.edits import twin_key
 from annotator.models import ItemChange
@@ -25,6 +25,17 @@ OPENINGS = METRICS | {
     "contradiction": "the probability of contradiction",
     "entailment": "the probability of entailment",
 }
+
+
+def with_texts(outputs: QuerySet[Output]) -> list[Output]:
+    """With all that the metrics read and no more, in the order of their items."""
+    own = ("model", "condition", "text", "words", "message")
+    needed = outputs.select_related("item").only(*own, "item__key", "item__language", "item__reference")
+    return list(needed.order_by("item", "pk"))
+
+
+def replies_of(project: Project) -> list[Output]:
+    return with_texts(current_outputs(project))
 
 
 def in_force(project: Project) -> dict[str, Scorer]:
@@ -155,10 +166,10 @@ def cell_rates(outputs: Sequence[Output]) -> CellRates:
         notes.append("The duplicate rate needs replies to two different messages.")
     if repeats is None:
         notes.append("The repetition rate needs a reply of four words or more.")
-    elif (size := sum(map(len, words))) < repetition.WINDOW:
+    elif sum(map(len, words)) < repetition.WINDOW:
         notes.append(
-            f"The repetition rate rests on {counted(size, 'word')}, less than one window of "
-            f"{repetition.WINDOW:,}, so it cannot be compared with that of a longer text."
+            f"The repetition rate rests on fewer than {repetition.WINDOW:,} words, less than one window, "
+            "so it cannot be compared with that of a longer text."
         )
     return CellRates(duplicates, repeats, " ".join(notes))
 

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from evaluation.metrics import views
+
+urlpatterns = [path("p/<slug:slug>/metrics/", views.metrics, name="metrics")]

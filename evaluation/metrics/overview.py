@@ -1,0 +1,92 @@
+"""A project's metrics at a glance, for the page and the command."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from statistics import fmean
+from typing import Any, cast
+
+from django.core.cache import cache
+
+from counterscope.core.digests import fingerprint
+from counterscope.core.models import Project
+from evaluation.comparisons.pairing import text_unit
+from evaluation.metrics import stored
+from evaluation.metrics.kinds import METRICS
+from evaluation.metrics.wording import described
+from generation.conditions import conditions_of
+from generation.models import Output
+from generation.summaries import place_of
+
+
+@dataclass(frozen=True)
+class Cell:
+    """`scored` says how many of the replies each mean rests on."""
+
+    language: str
+    model: str
+    condition: str
+    replies: int
+    means: dict[str, float | None]
+    scored: dict[str, int]
+    duplicate_rate: float | None
+    repetition_rate: float | None
+    note: str
+
+
+def overview(project: Project) -> dict[str, Any]:
+    """Plain values, which are kept in memory until the scores or the replies change."""
+    order = list(conditions_of(project))
+    key = f"metrics:{fingerprint(project.pk, project.created_at, stored.state(project), order)}"
+    return cast(dict[str, Any], cache.get_or_set(key, lambda: _overview(project, order), 3600))
+
+
+def _overview(project: Project, order: Sequence[str]) -> dict[str, Any]:
+    outputs = stored.replies_of(project)
+    coverages = stored.coverage(project, outputs)
+    languages = {output.item.language for output in outputs}
+    return {
+        "replies": len(outputs),
+        "scorers": [
+            {
+                "kind": one.kind.name,
+                "label": one.kind.label,
+                "metrics": list(one.kind.metrics),
+                "scored": one.computed,
+                "empty": one.empty,
+                "no_reference": one.no_reference,
+                "waiting": one.waiting,
+                "truncated": one.truncated,
+                "signature": one.scorer.signature if one.scorer else None,
+                "method": described(one.kind.name, one.scorer.signature, languages) if one.scorer else None,
+            }
+            for one in coverages
+        ],
+        "cells": [asdict(cell) for cell in _cells(outputs, stored.merged(coverages, outputs), order)],
+    }
+
+
+def _cells(
+    outputs: Sequence[Output], scores: dict[int, dict[str, float]], order: Sequence[str]
+) -> list[Cell]:
+    groups = defaultdict(list)
+    for output in outputs:
+        groups[output.item.language, output.model, output.condition].append(output)
+    cells = []
+    for key in sorted(groups, key=lambda key: (*key[:2], place_of(key[2], order))):
+        by_metric = {metric: _by_message(groups[key], scores, metric) for metric in METRICS}
+        means = {metric: fmean(map(fmean, found)) if found else None for metric, found in by_metric.items()}
+        scored = {metric: sum(map(len, found)) for metric, found in by_metric.items()}
+        cells.append(Cell(*key, len(groups[key]), means, scored, **asdict(stored.cell_rates(groups[key]))))
+    return cells
+
+
+def _by_message(
+    outputs: Sequence[Output], scores: dict[int, dict[str, float]], metric: str
+) -> list[list[float]]:
+    """Items with the same message count once, as they do in comparisons."""
+    values = defaultdict(list)
+    for output in outputs:
+        if metric in scores[output.pk]:
+            values[text_unit(output.message)].append(scores[output.pk][metric])
+    return list(values.values())
