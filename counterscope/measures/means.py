@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from counterscope.errors import InputError
 from counterscope.measures.ratings import is_finite_number
 
+Z = statistics.NormalDist().inv_cdf(0.975)
+
 
 @dataclass(frozen=True)
 class Mean:
@@ -25,10 +27,14 @@ def finite_numbers(values: Iterable[float], name: str = "Value") -> list[float]:
     return numbers
 
 
-def t_interval(estimate: float, error: float, freedom: int) -> tuple[float, float]:
+def t_quantile(freedom: int) -> float:
     from scipy.special import stdtrit
 
-    margin = float(stdtrit(freedom, 0.975)) * error
+    return float(stdtrit(freedom, 0.975))
+
+
+def t_interval(estimate: float, error: float, freedom: int) -> tuple[float, float]:
+    margin = t_quantile(freedom) * error
     return estimate - margin, estimate + margin
 
 
@@ -53,12 +59,18 @@ def share_interval(shares: Sequence[float]) -> Mean:
         raise InputError("A share must be a number from 0 to 1.")
     if not (n := len(shares)):
         return Mean(None, None, 0)
-    mean, z = statistics.fmean(shares), statistics.NormalDist().inv_cdf(0.975)
+    mean = statistics.fmean(shares)
     widest = mean * (1 - mean)
     ratio = statistics.fmean((share - mean) ** 2 for share in shares) / widest if widest else 1.0
-    # A small sample can vary little by luck. Adding z² messages that vary as a yes or no does keeps the
-    # size finite, and widens the interval about as t would.
-    size = n * (n + z**2) / (n * ratio + z**2)
-    centre, margin = size * mean + z**2 / 2, z * math.sqrt(size * widest + z**2 / 4)
-    low, high = (centre - margin) / (size + z**2), (centre + margin) / (size + z**2)
-    return Mean(mean, (min(max(low, 0.0), mean), max(min(high, 1.0), mean)), n)
+    # The ratio can be low by luck, more so for a rare outcome, of which few messages say anything. Adding
+    # one message that varies as a yes or no does allows for that, and keeps the size finite.
+    telling = 4 * n * widest
+    size = n * (telling + 1) / (telling * ratio + 1)
+    return Mean(mean, wilson_interval(mean, size), n)
+
+
+def wilson_interval(share: float, size: float) -> tuple[float, float]:
+    centre, margin = size * share + Z**2 / 2, Z * math.sqrt(size * share * (1 - share) + Z**2 / 4)
+    low, high = (centre - margin) / (size + Z**2), (centre + margin) / (size + Z**2)
+    # Rounding can leave an end just outside 0 to 1, or just short of a share of 0 or 1.
+    return min(max(low, 0.0), share), max(min(high, 1.0), share)

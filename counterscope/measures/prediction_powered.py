@@ -54,10 +54,27 @@ def prediction_powered_mean(
         weight = min(covariance / ((1 + n / others) * float(np.concatenate([f, g]).var(ddof=1))), 1.0)
         errors = y - weight * f
         mean = float(weight * g.mean() + errors.mean())
-        error = math.sqrt(weight**2 * g.var(ddof=1) / others + errors.var(ddof=1) / n)
+        # The published variance takes λ as known, and runs narrow where most ratings are at a ceiling.
+        in_sample = max(errors.var(ddof=1) / n, _jackknife_variance(y, f, g))
+        error = math.sqrt(weight**2 * g.var(ddof=1) / others + in_sample)
         return PoweredMean(mean, t_interval(mean, error, n - 1), weight, n, others)
     alone = mean_interval(y.tolist())
     return PoweredMean(alone.mean, alone.ci, 0.0, n, others, f"This is the people's own t interval: {why}.")
+
+
+def _jackknife_variance(y: np.ndarray, f: np.ndarray, g: np.ndarray) -> float:
+    """From the estimates with each rated message left out in turn, and λ chosen afresh."""
+    n, total = len(y), len(y) + len(g)
+    dy, df = y - y.mean(), f - f.mean()
+    pooled = np.concatenate([f, g])
+    squares = (pooled - pooled.mean()) ** 2
+    covariances = (dy @ df - dy * df * n / (n - 1)) / (n - 1)
+    variances = (squares.sum() - squares[:n] * total / (total - 1)) / (total - 2)
+    # Without one message the judge may be constant, and then has no weight.
+    variances[variances < squares.mean() * 10**-DECIMALS] = np.inf
+    weights = (covariances / ((1 + (n - 1) / len(g)) * variances)).clip(0, 1)
+    shifts = weights * (g.mean() - f.mean() + df / (n - 1)) - dy / (n - 1)
+    return float(shifts.var() * (n - 1))
 
 
 def _varies(scores: np.ndarray) -> bool:

@@ -1,7 +1,6 @@
 """Bradley–Terry and Plackett–Luce strengths from picks, pairs and ranks, with a bootstrap by message."""
 
 import math
-import statistics
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from counterscope.errors import InputError
-from counterscope.measures.means import Mean, t_interval
+from counterscope.measures.means import Mean, Z, t_quantile, wilson_interval
 from counterscope.measures.ratings import check_whole
 from counterscope.measures.result import sentences
 
 FEWEST_MESSAGES = 5
 FEW_MESSAGES = 20
+# Resamples with no fit could lie anywhere, so they may not outnumber one tail of the interval.
+MOST_FAILED = 0.025
 TOLERANCE = 1e-9
 MOST_ITERATIONS = 1000
 CELLS_AT_ONCE = 2_000_000
@@ -65,7 +66,7 @@ def preferences(
     if unseen := [option for option in options if not offers[option]]:
         notes.append(f"Never offered, so without a strength: {_names(unseen)}.")
 
-    fitted = _fit(counts.sum(axis=0, keepdims=True), picks, len(shown))[0]
+    fitted = _fit(counts.sum(axis=0, keepdims=True), picks, np.ones(len(shown), dtype=bool))[0]
     if np.isnan(fitted).any():
         notes.append("The strengths are undefined: no chain of wins puts all the options on one scale.")
         return Preferences(strengths, len(used), messages, sentences(*notes))
@@ -81,12 +82,17 @@ def preferences(
     elif messages < FEWEST_MESSAGES:
         notes.append(f"The intervals are undefined: they need {FEWEST_MESSAGES} messages.")
     else:
-        draws = _resample(counts, picks, len(shown), resamples, seed)
-        intervals = _intervals(draws, fitted, messages)
-        if flat := [o for o, ci in zip(shown, intervals, strict=True) if not ci and o not in beaten]:
-            notes.append(f"The same in every resample, so with no interval: {_names(flat)}.")
-        if any(intervals) and (failed := int(np.isnan(draws[:, 0]).sum())):
-            notes.append(f"{failed:,} of {resamples:,} resamples have no fit, which widens the intervals.")
+        draws = _resample(counts, picks, fitted > 0, resamples, seed)
+        draws = draws[~np.isnan(draws[:, 0])]
+        if (failed := resamples - len(draws)) > MOST_FAILED * resamples:
+            notes.append(
+                "The intervals are undefined: so few messages link the options "
+                f"that {failed:,} of {resamples:,} resamples have no fit."
+            )
+        else:
+            intervals = [_interval(float(one), draws[:, i], messages) for i, one in enumerate(fitted)]
+            if flat := [o for o, ci in zip(shown, intervals, strict=True) if not ci and o not in beaten]:
+                notes.append(f"The same in every resample, so with no interval: {_names(flat)}.")
         if any(intervals) and messages < FEW_MESSAGES:
             notes.append(f"With under {FEW_MESSAGES} messages the intervals may be too narrow.")
     for option, strength, ci in zip(shown, fitted, intervals, strict=True):
@@ -130,25 +136,27 @@ def _count_picks(choices: Sequence[Choice], options: Sequence[Hashable]) -> tupl
     return picks, np.array(rows, dtype=float)
 
 
-def _fit(counts: np.ndarray, picks: Sequence[Pick], size: int) -> np.ndarray:
+def _fit(counts: np.ndarray, picks: Sequence[Pick], rivals: np.ndarray) -> np.ndarray:
     """Strengths for each row of counts, or NaN where they are not determined.
 
     Iterative Luce spectral ranking (Maystre and Grossglauser 2015): strength flows from losers to winners,
-    and the fit is where the flows balance.
+    and the fit is where the flows balance. An option outside `rivals` is known to be at 0, so a
+    resample that lacks it still has a fit.
     """
+    size = len(rivals)
     members, flows = np.zeros((len(picks), size)), np.zeros((len(picks), size, size))
     for kind, (winner, among) in enumerate(picks):
         losers = [option for option in among if option != winner]
         members[kind, list(among)] = 1
         flows[kind, winner, losers] = 1
         flows[kind, losers, losers] = -1
-    flows = flows.reshape(len(picks), -1)
+    flat = flows.reshape(len(picks), -1)
 
-    # Only options with a chain of wins over every other keep any strength as the likelihood peaks.
-    reach = ((counts @ flows).reshape(-1, size, size) > 0) | np.eye(size, dtype=bool)
+    # Only options with a chain of wins over every rival keep any strength as the likelihood peaks.
+    reach = ((counts @ flat).reshape(-1, size, size) > 0) | np.eye(size, dtype=bool)
     for _ in range((size - 1).bit_length()):
         reach = reach @ reach
-    leading = reach.all(axis=2)
+    leading = reach[:, :, rivals].all(axis=2)
 
     fitted = np.full((len(counts), size), np.nan)
     rows = np.flatnonzero(leading.any(axis=1))
@@ -157,10 +165,11 @@ def _fit(counts: np.ndarray, picks: Sequence[Pick], size: int) -> np.ndarray:
         if not len(rows):
             break
         totals = current @ members.T
-        balance = ((counts[rows] / np.where(totals > 0, totals, 1)) @ flows).reshape(-1, size, size)
-        # One equation follows from the rest, and gives way to "the strengths sum to 1".
-        balance[:, 0] = 1
-        solved = np.where(leading[rows], np.linalg.solve(balance, np.eye(size)[0]).clip(min=1e-100), 0)
+        balance = ((counts[rows] / np.where(totals > 0, totals, 1)) @ flat).reshape(-1, size, size)
+        # For a leading option, the sum of strengths less its net flow is 1. The others stay at 0.
+        leads = leading[rows]
+        equations = np.where(leads[..., None], 1 - balance, np.eye(size))
+        solved = np.where(leads, np.linalg.solve(equations, leads[..., None])[..., 0].clip(min=1e-100), 0)
         solved /= solved.sum(axis=1, keepdims=True)
         settled = abs(solved - current).sum(axis=1) < TOLERANCE
         fitted[rows[settled]] = solved[settled]
@@ -168,25 +177,29 @@ def _fit(counts: np.ndarray, picks: Sequence[Pick], size: int) -> np.ndarray:
     return fitted
 
 
-def _resample(counts: np.ndarray, picks: Sequence[Pick], size: int, resamples: int, seed: int) -> np.ndarray:
+def _resample(
+    counts: np.ndarray, picks: Sequence[Pick], rivals: np.ndarray, resamples: int, seed: int
+) -> np.ndarray:
     random, messages = np.random.default_rng(seed), len(counts)
-    step = max(1, CELLS_AT_ONCE // max(messages, len(picks), size * size))
+    step = max(1, CELLS_AT_ONCE // max(messages, len(picks), len(rivals) ** 2))
     draws = []
     for start in range(0, resamples, step):
         rows = min(step, resamples - start)
         drawn = random.integers(messages, size=(rows, messages)) + messages * np.arange(rows)[:, None]
         times = np.bincount(drawn.ravel(), minlength=rows * messages).reshape(rows, messages)
-        draws.append(_fit(times.astype(float) @ counts, picks, size))
+        draws.append(_fit(times.astype(float) @ counts, picks, rivals))
     return np.concatenate(draws)
 
 
-def _intervals(draws: np.ndarray, fitted: np.ndarray, messages: int) -> list[tuple[float, float] | None]:
-    # Plain percentiles run narrow, as z does beside t. These lie as much further out (Hesterberg 2015).
-    tail = statistics.NormalDist().cdf(t_interval(0, math.sqrt(messages / (messages - 1)), messages - 1)[0])
-    # A resample with no fit could lie anywhere, so it counts against both ends.
-    lows = np.quantile(np.nan_to_num(draws, nan=0), tail, axis=0)
-    highs = np.quantile(np.nan_to_num(draws, nan=1), 1 - tail, axis=0)
-    return [
-        (float(min(low, strength)), float(max(high, strength))) if strength and high - low > 1e-6 else None
-        for low, strength, high in zip(lows, fitted, highs, strict=True)
-    ]
+def _interval(strength: float, draws: np.ndarray, messages: int) -> tuple[float, float] | None:
+    """Wilson's, for as many yeses and noes as would vary like the resamples.
+
+    The resamples' percentiles would lie too low for an option that is seldom chosen.
+    """
+    error = float(draws.std()) * math.sqrt(messages / (messages - 1))
+    if not 0 < strength < 1 or error < 100 * TOLERANCE:
+        return None
+    # The error of a rare option rests on the few messages where it won. The 8 is set by simulation.
+    widest = strength * (1 - strength)
+    freedom = min(messages - 1, max(FEWEST_MESSAGES - 1, round(8 * messages * widest)))
+    return wilson_interval(strength, widest * (Z / (t_quantile(freedom) * error)) ** 2)

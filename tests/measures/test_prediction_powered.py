@@ -21,7 +21,7 @@ def sample(n, others, slope):
 
 @pytest.mark.parametrize("slope", [1, 0.2, -1], ids=["within", "clipped at 1", "clipped at 0"])
 @pytest.mark.parametrize(("n", "others"), [(10, 10), (25, 25), (25, 300), (100, 60)])
-def test_it_equals_ppi_python_but_for_t_and_sample_variances(n, others, slope):
+def test_it_is_ppi_pythons_estimate_with_the_wider_of_its_interval_and_its_jackknife(n, others, slope):
     from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
 
     y, f, g = sample(n, others, slope)
@@ -30,11 +30,14 @@ def test_it_equals_ppi_python_but_for_t_and_sample_variances(n, others, slope):
     assert (found.n, found.others) == (n, others)
     assert found.weight == {0.2: 1, -1: 0}.get(slope, pytest.approx(0.5, abs=0.49))
 
+    left_out = [ppi_mean_pointestimate(np.delete(y, i), np.delete(f, i), g).item() for i in range(n)]
+    jackknife = math.sqrt((n - 1) * np.var(left_out) + stats.sem(found.weight * g) ** 2)
     # Spreading a sample by this much turns its plain variance into the unbiased one.
     y, f, g = (x.mean() + (x - x.mean()) * math.sqrt(len(x) / (len(x) - 1)) for x in (y, f, g))
-    alpha = 2 * stats.norm.sf(stats.t.ppf(0.975, n - 1))
-    expected = ppi_mean_ci(y, f, g, alpha=alpha, lam=found.weight)
-    assert found.ci == pytest.approx(tuple(end.item() for end in expected))
+    t = stats.t.ppf(0.975, n - 1)
+    _, high = ppi_mean_ci(y, f, g, alpha=2 * stats.norm.sf(t), lam=found.weight)
+    margin = max(high.item() - found.mean, t * jackknife)
+    assert found.ci == pytest.approx((found.mean - margin, found.mean + margin))
 
 
 @pytest.mark.parametrize(

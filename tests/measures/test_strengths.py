@@ -62,7 +62,9 @@ def test_a_pick_among_four_is_one_observation_and_a_message_one_unit():
     once = [Choice(message, OPTIONS, (winner,)) for message, winner in enumerate(winners)]
     found = preferences(once, OPTIONS, resamples=8000)
     assert means(found) == pytest.approx([0.1, 0.2, 0.3, 0.4])
-    assert found.strengths[3].ci == pytest.approx(stats.binom.ppf([0.025, 0.975], 400, 0.4) / 400, abs=0.003)
+    for option, strength in found.strengths.items():
+        wilson = stats.binomtest(winners.count(option), 400).proportion_ci(method="wilson")
+        assert strength.ci == pytest.approx(tuple(wilson), abs=0.001)
     echoed = preferences(once * 3, OPTIONS, resamples=8000)
     assert echoed.strengths[3].ci == pytest.approx(found.strengths[3].ci)
 
@@ -99,10 +101,10 @@ def test_options_that_cannot_be_compared_get_no_strengths(results):
     assert means(found) == [None] * 4 and "one scale" in found.note
 
 
-def test_a_scale_that_hangs_on_two_messages_gets_the_widest_intervals():
+def test_a_scale_that_hangs_on_two_messages_gets_no_intervals():
     found = preferences(duels(*["AB", "BA", "CD", "DC"] * 10, "BC", "CB"), "ABCD")
     assert means(found) == pytest.approx([0.25] * 4)
-    assert {strength.ci for strength in found.strengths.values()} == {(0, 1)} and "no fit" in found.note
+    assert {strength.ci for strength in found.strengths.values()} == {None} and "no fit" in found.note
 
 
 @repeatable
