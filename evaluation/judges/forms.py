@@ -30,9 +30,8 @@ class JudgeForm(forms.Form):
     method = forms.ChoiceField(
         choices=Judge.Method.choices,
         widget=forms.RadioSelect,
-        initial=Judge.Method.PROBABILITIES,
-        help_text="Probabilities give the expected score over each scale's digits, and are faster. "
-        "With JSON the model writes whole scores, which works on any server and scale.",
+        help_text="Probabilities give the expected score over each scale's digits: the faster way for a "
+        "model on the workers. With JSON it writes whole scores, which works on any server and scale.",
     )
     study = forms.ChoiceField(label="Scales and guidelines of", required=False)
     sample_only = forms.BooleanField(label="Only the replies in that study", required=False)
@@ -64,7 +63,10 @@ class JudgeForm(forms.Form):
             del self.fields["study"], self.fields["sample_only"]
 
     def order(self) -> plans.Order:
-        given = dict(self.cleaned_data)
-        other = given.pop("model")
-        given["models"] = [*given["models"], *([other] if other else [])]
-        return plans.Order(**{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})
+        given: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in self.cleaned_data.items()
+        }
+        if other := given.pop("model"):
+            given["models"] += (other,)
+        return plans.Order(**given)

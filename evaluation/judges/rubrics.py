@@ -25,12 +25,17 @@ def require_digits(schema: Schema) -> None:
             )
 
 
+def text_of(guidelines: Mapping[str, str]) -> str:
+    """The guidelines that judges read. Another language stands in where there is no English."""
+    return Wording({code: text for code, text in guidelines.items() if text})[LANGUAGE].strip()
+
+
 def build_rubric(schema: Schema, guidelines: Mapping[str, str], *, scale_by_scale: bool = False) -> Rubric:
     """`guidelines` is Markdown by language. `scale_by_scale` asks for one digit in place of JSON."""
     words, questions = fixture("prompts/judge.yaml"), scales_of(schema)
     form = words["digit" if scale_by_scale else "json"]
     names = ", ".join(f'"{one.name}"' for one in questions)
-    text = Wording({code: text for code, text in guidelines.items() if text})[LANGUAGE].strip()
+    text = text_of(guidelines)
     lines, scales = [], []
     for one in questions:
         ends = {"name": one.name, "lowest": one.points[0], "highest": one.points[-1]}

@@ -8,6 +8,7 @@ from django.db.models import Avg, Count, Max, Q, QuerySet
 
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
+from evaluation.judges.rubrics import text_of
 from evaluation.models import Judge, Judgement
 from generation.engines import choice_named
 from generation.models import Endpoint, Output
@@ -111,6 +112,12 @@ def warnings(judge: Judge) -> list[str]:
         )
     if (builds := sum(note.startswith(FINGERPRINT) for note in judge.notes)) > 1:
         found.append(f"The server behind {name} gave {builds} fingerprints, so its set-up changed meanwhile.")
+    read = text_of(judge.guidelines.texts)
+    if judge.seat == Judge.Seat.ON and any(
+        other.guidelines.version > judge.guidelines.version and text_of(other.guidelines.texts) != read
+        for other in panel(judge.project)
+    ):
+        found.append(f"{name} read older guidelines than others on the panel. Judge with it again.")
     if judge.changed_to:
         found.append(f"{name} has changed since it gave these scores. Judging again starts afresh.")
     return found

@@ -22,7 +22,10 @@ from generation.outputs import current_outputs
 
 @project_view()
 def judges(request: Request, project: Project) -> HttpResponse:
-    initial = {"models": [one.model for one in stored.panel(project)]}
+    # As the panel stands, so that running it again fills its gaps and replaces nobody.
+    seated = stored.panel(project)
+    method = seated[0].method if seated else Judge.Method.PROBABILITIES
+    initial = {"method": method, "models": [one.model for one in seated if one.method == method]}
     form = JudgeForm(project, request.POST or None, initial=initial)
     context: dict[str, Any] = {"form": form}
     if form.is_valid():

@@ -1,6 +1,7 @@
 """An HTTP server on loopback that answers as a test tells it to."""
 
 import json
+import math
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -21,6 +22,14 @@ def completion(content="Not so.", finish="stop", **extra):
     choice = {"message": {"role": "assistant", "content": content}, "finish_reason": finish}
     usage = {"prompt_tokens": 11, "completion_tokens": 3}
     return Answer(body={"model": "served", "choices": [choice], "usage": usage} | extra)
+
+
+def weighted(*steps, **extra):
+    """An answer with logprobs. Each step maps tokens to probabilities, and the first token was written."""
+    tops = [[{"token": token, "logprob": math.log(p)} for token, p in step.items()] for step in steps]
+    answer = completion("".join(top[0]["token"] for top in tops), **extra)
+    answer.body["choices"][0]["logprobs"] = {"content": [top[0] | {"top_logprobs": top} for top in tops]}
+    return answer
 
 
 class Handler(BaseHTTPRequestHandler):

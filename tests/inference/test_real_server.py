@@ -8,6 +8,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from counterscope.inference import judging
 from counterscope.inference.endpoint import Endpoint
 from counterscope.inference.engine import ModelError, Prompt, Sampling
 from counterscope.inference.loading import open_engine
@@ -58,6 +59,17 @@ def test_the_papers_settings_are_accepted(url):
     engine = open_engine(Endpoint("Served", url, needs.model()))
     [(_, reply)] = engine.generate([Prompt("", "Hi", seed=2**40)], Sampling(max_new_tokens=12))
     assert reply.text
+
+
+def test_it_gives_no_probabilities_and_takes_the_json_method_that_the_error_points_to(url):
+    engine = open_engine(Endpoint("Served", url, needs.model()))
+    scales = (judging.Scale("calm", 1, 5, question="A digit?"),)
+    rubric = judging.Rubric("", "{message} {reply}", "Briefly.", scales)
+    prompts = [rubric.prompt("Say", "hello.")]
+    with pytest.raises(ModelError, match="--method json"):
+        list(judging.by_probabilities(engine, rubric, prompts))
+    [(_, verdict)] = judging.by_json(engine, rubric, prompts)
+    assert verdict.raw and verdict.fault and not verdict.values
 
 
 def test_a_wrong_address_is_explained(url):
