@@ -16,16 +16,16 @@ def described(kind: str, signature: dict[str, Any], languages: Collection[str]) 
             f"against the reference, as in {libraries} rather than Meteor 1.5 ({weights}), "
             f"matching {_matches(languages)}, and synonyms in no language"
         )
-    model = f"{signature['model']} (revision {signature['revision'].removeprefix('sha256:')[:12]})"
-    settings = f"at most {signature['max_tokens']:,} tokens, {signature['dtype']}, {libraries}"
+    model = (
+        f"{signature['model']} (revision {signature['revision'].removeprefix('sha256:')[:12]}, "
+        f"at most {signature['max_tokens']:,} tokens, {signature['dtype']}, {libraries})"
+    )
     if kind == "bertscore":
-        return (
-            f"against the reference, from layer {signature['layer']} of {model}, "
-            f"without idf weights or rescaling ({settings})"
-        )
+        layer = signature["layer"]
+        return f"against the reference, without idf weights or rescaling, from layer {layer} of {model}"
     if kind == "cosine":
-        return f"between the embeddings of the reply and the message, from {model} ({settings})"
-    return f"with the message as premise and the reply as hypothesis, from {model} ({settings})"
+        return f"between the embeddings of the reply and the message, from {model}"
+    return f"with the message as premise and the reply as hypothesis, from {model}"
 
 
 def _matches(languages: Collection[str]) -> str:

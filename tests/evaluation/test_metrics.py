@@ -142,7 +142,7 @@ def test_each_reply_gets_the_scores_of_its_own_texts(study):
     signatures = stored.signatures(study)
     assert list(signatures) == list(stored.METRICS)[:-1]
     revision = Scorer.objects.get(kind="bertscore").signature["revision"]
-    assert f"layer 3 of {SMALL} (revision {revision[:12]})" in signatures["bertscore"]
+    assert f"layer 3 of {SMALL} (revision {revision[:12]}, at most 512 tokens" in signatures["bertscore"]
 
 
 def test_empty_replies_and_missing_references_never_reach_a_scorer(study, scripted):
