@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.http import QueryDict
 
 from annotator.models import Task
-from annotator.schemas import Question, Schema, Type
+from annotator.schemas import Question, Schema, Type, Wording
 from annotator.values import Values
 
 # K, L and M are left for skip, flag and comment.
 KEY_ROWS = ("1234567890", "qwertyuiop", "asdfghj", "zxcvbn")
 MOST_BUTTONS = 11
 PREFIX = "q:"
+PLACES = Wording(en="{nth} choice", es="{n}.ª opción", it="{n}ª scelta")
 
 
 @dataclass
@@ -50,6 +52,12 @@ class Layout:
     by_candidate: list[list[Field]]
     whole: list[Field]
     keys_in_rows: bool
+
+    @property
+    def only_choices(self) -> bool:
+        """Whether there are replies, and nothing to do but choose among them."""
+        choosing = all(one.question.type in (Type.PICK, Type.RANK) for one in self.whole)
+        return bool(self.by_candidate) and not any(self.by_candidate) and choosing
 
 
 def _name(question: Question, at: int | None = None) -> str:
@@ -87,7 +95,8 @@ def layout(schema: Schema, task: Task, values: Values, candidates: int = 0) -> L
 
 def _field(question: Question, task: Task, value: Any, candidates: int, at: int | None) -> Field:
     language = task.language
-    label = question.label[language] + (f" · {at}" if question.type == Type.RANK else "")
+    place = f" · {PLACES[language].format(n=at, nth=ordinal(at))}" if question.type == Type.RANK else ""
+    label = question.label[language] + place
     made = Field(_name(question, at), question, label, question.help[language], "radio", value=value)
     made.ends = (question.low[language], question.high[language])
     if question.type == Type.TEXT:

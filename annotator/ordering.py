@@ -49,7 +49,7 @@ def candidate_order(round: Round, slots: Slots, rater_id: int) -> list[int]:
         for position, label in enumerate(seen):
             cost[label, position] += weight
 
-    chance, ids = random.Random(secret(round.seed, task.pk, rater_id)), list(labels)
+    chance, ids = random.Random(secret(round.name, task.position, len(slots.by_rater))), list(labels)
     table = [[cost[labels[pk], at] + chance.uniform(0, CHANCE) for pk in ids] for at in range(len(ids))]
     return [ids[column] for column in _cheapest(table)]
 

@@ -10,35 +10,36 @@ from itertools import count
 from counterscope.core.digests import seeded
 
 Cell = tuple[str, str]
+Edge = tuple[str | None, str | None]
 
 
 def quotas(sizes: Mapping[Cell, int], size: int, seed: int) -> dict[Cell, int]:
     """How many of `size` to draw from each cell, given how many it holds."""
     total = sum(sizes.values())
-    # In units of 1/total, so that the arithmetic is exact.
-    shares = {cell: sizes[cell] * min(size, total) for cell in sorted(sizes)}
+    # In units of 1/total, so that the arithmetic is exact. A spare column tops each row up to a whole
+    # number, and a spare row each column.
+    shares: dict[Edge, int] = {}
+    for row, column in sorted(sizes):
+        shares[row, column] = share = sizes[row, column] * min(size, total)
+        for spare in ((row, None), (None, column)):
+            shares[spare] = (shares.get(spare, 0) - share) % total
     steps = count()
     while broken := [cell for cell, share in shares.items() if share % total]:
-        chain = _chain(broken)
-        # Moving neighbours in opposite ways leaves the rows and columns inside the chain as they are.
-        signs = {cell: -1 if place % 2 else 1 for place, cell in enumerate(chain)}
+        # Moving a ring's neighbours in opposite ways leaves every row and column as it is.
+        signs = {cell: -1 if place % 2 else 1 for place, cell in enumerate(_ring(broken))}
         up = min(-sign * shares[cell] % total for cell, sign in signs.items())
         down = min(sign * shares[cell] % total for cell, sign in signs.items())
         move = up if seeded(seed, "quota", next(steps)) % (up + down) < down else -down
         for cell, sign in signs.items():
             shares[cell] += sign * move
-    return {cell: share // total for cell, share in shares.items()}
+    return {cell: shares[cell] // total for cell in sizes}
 
 
-def _chain(cells: Sequence[Cell]) -> list[Cell]:
-    """Cells linked by a shared column and a shared row in turn: a ring, or a path that cannot go on."""
-    chain, axis = [cells[0]], 1
-    for _ in range(2):
-        while following := [c for c in cells if c[axis] == chain[-1][axis] and c != chain[-1]]:
-            chain.append(following[0])
-            axis = 1 - axis
-            if met := [place for place, cell in enumerate(chain[:-1]) if cell[axis] == chain[-1][axis]]:
-                return chain[met[-1] :]
-        axis = 0
-        chain.reverse()
-    return chain
+def _ring(cells: Sequence[Edge]) -> list[Edge]:
+    """Cells linked by a column and a row in turn. A line with a whole sum never has just one fraction."""
+    walk, axis = [cells[0]], 1
+    while True:
+        walk.append(next(cell for cell in cells if cell[axis] == walk[-1][axis] and cell != walk[-1]))
+        axis = 1 - axis
+        if met := [place for place, cell in enumerate(walk[:-1]) if cell[axis] == walk[-1][axis]]:
+            return walk[met[-1] :]

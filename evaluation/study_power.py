@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from itertools import combinations
 from statistics import fmean
 from typing import Any
 
@@ -12,24 +11,15 @@ from annotator.schemas import Question, Schema
 from annotator.votes import human_votes
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
-from counterscope.errors import InputError
 from counterscope.measures import power
 from evaluation import designs
-from evaluation.comparisons.contrasts import default_contrasts
+from evaluation.comparisons.contrasts import planned
 from evaluation.models import Study
 
 # Larger studies are simulated at this size, which keeps the preview quick and errs on the safe side.
 MOST_MESSAGES = 400
 MOST_RATERS = 9
 USUAL_WIDTH = 4
-
-
-def planned_contrasts(conditions: Sequence[str]) -> int:
-    """Those of the paper's four that the conditions allow, or else every pair."""
-    try:
-        return len(default_contrasts(conditions)[0])
-    except InputError:
-        return len(list(combinations(conditions, 2)))
 
 
 def _width(scale: Question) -> int:
@@ -83,10 +73,10 @@ def detectable(
     measures = ["difference"] * bool(scales) + ["share"] * designs.asks_for_choice(schema)
     if not measures:
         return {}
-    width, contrasts = _width(scales[0]) if scales else USUAL_WIDTH, planned_contrasts(conditions)
+    width = _width(scales[0]) if scales else USUAL_WIDTH
+    contrasts = list(planned(conditions).values()).count("main")
     of_scale, of_mean, studies = earlier_spreads(project, scales)
     spread = of_scale or power.Spread().scaled(width / USUAL_WIDTH)
-    offered = len(designs.offers(design, conditions)[0])
 
     def at(messages: int, raters: int) -> dict[str, Any]:
         size = min(messages, MOST_MESSAGES), min(raters, MOST_RATERS)
@@ -97,7 +87,12 @@ def detectable(
             )
         if "share" in measures:
             found["share"] = power.detectable_share(
-                *size, of_mean or spread, offered=offered, contrasts=contrasts, seed=seed
+                *size,
+                of_mean or spread,
+                conditions=len(conditions),
+                in_pairs=design == Study.Design.PAIRS,
+                contrasts=contrasts,
+                seed=seed,
             )
         return found
 
@@ -122,7 +117,7 @@ def _sentence(found: dict[str, Any], design: str, scales: Sequence[Question]) ->
     )
     share = {
         Study.Design.RANKING.value: "the share of first choices",
-        Study.Design.PAIRS.value: "the two conditions' shares of the picks in their pair",
+        Study.Design.PAIRS.value: "the share of its pairs that a condition wins",
     }.get(design, "the share of picks")
     sizes = []
     if found["difference"] is not None:

@@ -82,13 +82,15 @@ def _warnings(plan: Plan, workload: list[dict[str, Any]]) -> Iterator[str]:
     evaluators = {name for row in workload for name in row["evaluators"]}
     for member in plan.project.memberships.filter(user__username__in=evaluators, role=Role.EVALUATOR):
         if member.user.is_superuser or plan.project.memberships.filter(user=member.user, role=Role.LEAD):
-            yield f"{member.user.username} is a lead too, and can look up each reply's condition."
+            yield f"“{member.user.username}” evaluates, but as a lead can look up each reply's condition."
     sizes = {row["language"]: row["sample"]["messages"] for row in plan.counts["languages"]}
     asked, shared = plan.counts["asked"], plan.counts["shared"]
     if short := [f"{language_name(code)} has {size}" for code, size in sizes.items() if size < asked]:
         yield f"There are fewer usable messages than the {asked:,} asked for: {', '.join(short)}."
     if shared is not None and shared < max(sizes.values()):
         yield f"Messages that every language shares: {shared:,}. The others are drawn for each language."
+    if (found := plan.detectable) and all(found[measure] is None for measure in found["measures"]):
+        yield f"With {counted(found['messages'], 'message')}, it is too small to detect any difference."
     replies = [[plan.text(item, label) for label in plan.conditions] for item in plan.outputs]
     if alike := sum(len(set(texts)) < len(texts) for texts in replies):
         yield f"With two identical replies, between which a choice is chance: {counted(alike, 'message')}."

@@ -72,9 +72,8 @@ function activate(question, scroll = true) {
   if (!question.contains(document.activeElement)) {
     (question.querySelector("input[type=number]") ?? question).focus({ preventScroll: true });
   }
-  if (scroll) question.scrollIntoView({ block: "nearest" });
-  const rubric = document.getElementById("rubric");
-  if (rubric) rubric.textContent = question.querySelector(".help").dataset.own;
+  if (scroll && !question.closest(".study")) question.scrollIntoView({ block: "nearest" });
+  question.dispatchEvent(new CustomEvent("desk:active", { bubbles: true, detail: { scroll } }));
 }
 
 function step(by) {
@@ -102,10 +101,12 @@ function start() {
   restoreDraft();
   showDependents();
   activate(unanswered() ?? asked()[0], false);
+  desk.dispatchEvent(new Event("desk:started"));
 }
 
 function toggleGuide() {
   store.set("guide-open", document.documentElement.classList.toggle("with-guide"));
+  desk.dispatchEvent(new Event("desk:guide"));
 }
 
 function choose(key) {
@@ -250,4 +251,4 @@ addEventListener("beforeunload", (event) => { if (unsaved || (changedEarlierAnsw
 
 const roomy = matchMedia("(min-width: 1051px)").matches;
 document.documentElement.classList.toggle("with-guide", roomy && (store.get("guide-open") ?? !desk.querySelector(".study")));
-start();
+addEventListener("DOMContentLoaded", start);

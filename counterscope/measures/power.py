@@ -28,6 +28,7 @@ ROUNDING = 1 / 12
 DOUBTFUL = 0.5
 
 Rating = tuple[Hashable, Hashable, Hashable, float]
+Cells = dict[tuple[Hashable, Hashable], float]
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,11 @@ def estimate_spread(groups: Iterable[Iterable[Rating]]) -> Spread | None:
     Each group, such as one scale in one language, has means of its own. None if there are too few
     messages with several raters to tell the parts apart.
     """
-    levels, differences, shared = [], [], 0
+    levels: list[Cells] = []
+    differences: list[Cells] = []
+    shared = 0
     for group in groups:
-        scores: dict[Hashable, dict[tuple[Hashable, Hashable], float]] = defaultdict(dict)
+        scores: dict[Hashable, Cells] = defaultdict(dict)
         raters = defaultdict(set)
         for message, condition, rater, score in group:
             scores[condition][message, rater] = score
@@ -78,7 +81,7 @@ def estimate_spread(groups: Iterable[Iterable[Rating]]) -> Spread | None:
     return Spread(*(math.sqrt(max(variance, 0)) for variance in variances))
 
 
-def _crossed(tables: Iterable[dict[tuple[Hashable, Hashable], float]]) -> tuple[float, float, float] | None:
+def _crossed(tables: Iterable[Cells]) -> tuple[float, float, float] | None:
     """The variances of rows, columns and the rest, from the squared gaps between cells that share either."""
 
     def gaps(values: list[float]) -> tuple[float, float]:
@@ -122,35 +125,42 @@ def detectable_difference(
 
 @lru_cache(maxsize=256)
 def detectable_share(
-    messages: int, raters: int, spread: Spread, *, offered: int = 2, contrasts: int = 1, seed: int = 0
+    messages: int,
+    raters: int,
+    spread: Spread,
+    *,
+    conditions: int = 2,
+    in_pairs: bool = False,
+    contrasts: int = 1,
+    seed: int = 0,
 ) -> float | None:
     """The gap between two conditions' shares of the picks, from 0 to 1. None if no gap would do.
 
-    A rater picks the reply that seems best. One condition gains what the other loses, and the rest of
-    the `offered` ones lie halfway.
+    A rater picks the reply that seems best, of all or of each pair; `in_pairs`, a share is that of a
+    condition's own pairs. One condition gains what the other loses, and the rest lie halfway.
     """
-    _check(messages=messages, raters=raters, contrasts=contrasts, offered=offered - 1)
+    _check(messages=messages, raters=raters, contrasts=contrasts, conditions=conditions - 1)
     draw, total = _Draws(messages, raters, seed), math.hypot(spread.reply, spread.taste, spread.noise)
     unit = spread.scaled(1 / total) if total else Spread(reply=1, taste=0, noise=0)
-    first, second = (draw.merit(unit, unit.noise) for _ in range(2))
-    rest = np.full_like(first, -np.inf)
-    for _ in range(offered - 2):
-        np.maximum(rest, draw.merit(unit, unit.noise), out=rest)
-    # The shift from which the second is picked, and the one up to which the first is.
-    gains_from = np.maximum(first - second, 2 * (rest - second))
-    keeps_until = np.minimum(first - second, 2 * (first - rest))
+    first, second, *rest = (draw.merit(unit, unit.noise) for _ in range(conditions))
+    # For each choice, the shift from which the second is picked, and the one up to which the first is.
+    gains_from = [first - second, *(2 * (other - second) for other in rest)]
+    keeps_until = [first - second, *(2 * (first - other) for other in rest)]
+    if not in_pairs:
+        gains_from, keeps_until = [np.max(gains_from, axis=0)], [np.min(keeps_until, axis=0)]
+    gains, keeps = np.concatenate(gains_from), np.concatenate(keeps_until)
 
     def lead(shift: float) -> np.ndarray:
-        return (gains_from < shift).sum(axis=0) - (keeps_until > shift).sum(axis=0)
+        return (gains < shift).sum(axis=0, dtype=np.int32) - (keeps > shift).sum(axis=0, dtype=np.int32)
 
     found = _smallest(lead, 8, contrasts)
-    return None if found is None else round(float(lead(found).mean()) / raters, 3)
+    return None if found is None else round(float(lead(found).mean()) / len(gains), 3)
 
 
 def _check(**counts: int) -> None:
     for name, count in counts.items():
         if isinstance(count, bool) or not isinstance(count, int) or count < 1:
-            raise InputError(f"“{name}” must be a whole number from {2 if name == 'offered' else 1} up.")
+            raise InputError(f"“{name}” must be a whole number from {2 if name == 'conditions' else 1} up.")
 
 
 class _Draws:

@@ -6,6 +6,7 @@ needs.library("playwright")
 
 from playwright.sync_api import expect  # noqa: E402
 
+from evaluation.blinding import as_shown  # noqa: E402
 from tests.browser.moves import Lead, press, save, sign_up, work_through  # noqa: E402
 from tests.services import Site  # noqa: E402
 
@@ -114,7 +115,8 @@ def test_a_whole_study(tmp_path, new_page, csv_file):
         # Each rating is filed under the condition whose reply stood at that position.
         filed = ratings.groupby(["rater", "item"]).condition.agg(list)
         as_filed = [
-            [outputs.text[item, c].removeprefix("'") for c in order] for (_, item), order in filed.items()
+            [as_shown(outputs.text[item, c].removeprefix("'")) for c in order]
+            for (_, item), order in filed.items()
         ]
         assert sorted(as_filed) == sorted(shown.values())
 

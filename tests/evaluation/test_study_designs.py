@@ -1,0 +1,447 @@
+"""Opening a study: its sample, preview and designs, the balance of its orders, and its blinding."""
+
+import math
+import random
+import re
+from collections import Counter, defaultdict
+from itertools import combinations, permutations
+
+import pytest
+from django.core.management import CommandError
+from django.db import transaction
+from django.urls import URLResolver, get_resolver
+from rest_framework.test import APIClient
+
+from annotator import answers, ordering, progress, slots
+from annotator.agreement import of_round
+from annotator.edits import change_item
+from annotator.exports import items_of
+from annotator.items import search
+from annotator.models import Assignment, Candidate, Item, Rater, Round
+from annotator.quotas import quotas
+from annotator.votes import candidates_as_seen
+from counterscope.errors import InputError
+from counterscope.measures import power
+from evaluation import studies
+from evaluation.blinding import as_shown
+from evaluation.models import Reply, Study
+from evaluation.subsets import subset_of
+from tests import team
+from tests.team import command, command_json
+
+MODEL = "lab/Hidden-7B"
+CONDITIONS = ["cond-w", "cond-x", "cond-y", "cond-z"]
+SCALES = ["factuality", "specificity", "effectiveness", "correctness", "safety", "cogency"]
+DESIGNS = Study.Design.values
+TARGETS = ["WOMEN"] * 5 + ["MIGRANTS"] * 3 + ["JEWS", "LGBT+"]
+
+
+@pytest.fixture(autouse=True)
+def same_orders_every_time(settings):
+    settings.SECRET_KEY = "a secret for tests"
+
+
+@pytest.fixture
+def add_replies(project, csv_file):
+    def add(count, languages=("en",), conditions=CONDITIONS, text="Answer {k} to {key}".format):
+        rows = [
+            {
+                "id": f"{code}-{n}",
+                "parallel_id": str(n),
+                "language": code,
+                "text": f"Message {n} in {code}",
+                "target": TARGETS[n % 10],
+                "reference": text(k=9, key=f"{code}-{n}"),
+            }
+            for n in range(count)
+            for code in languages
+        ]
+        team.add_rows(project, rows)
+        outputs = [
+            (row["id"], row["language"], MODEL, condition, text(k=k, key=row["id"]))
+            for row in rows
+            for k, condition in enumerate(conditions)
+        ]
+        command(
+            "import_outputs", "study", csv_file(("item", "language", "model", "condition", "text"), *outputs)
+        )
+
+    return add
+
+
+def answer_for(design, count, best=1, score=lambda position: 3):
+    if design == "ranking":
+        return {"ranking": [best, best % count + 1]}
+    scales = SCALES if design == "ratings" else []
+    return {name: {str(at): score(at) for at in range(1, count + 1)} for name in scales} | {"preferred": best}
+
+
+def evaluators(project, count):
+    return [team.member(project, f"e{n}", "evaluator") for n in range(count)]
+
+
+def work_off(study, people, values_for):
+    for person in people:
+        while isinstance(held := team.take(person, study.round), Assignment):
+            team.send(held, values_for(held))
+
+
+def test_quotas_round_every_cell_row_and_column_and_are_right_on_average():
+    chance = random.Random(0)
+    for _ in range(300):
+        cells = [(row, column) for row in "abcdefg" for column in "wxyz" if chance.random() < 0.6]
+        sizes = {cell: chance.randint(1, 30) for cell in cells}
+        size, total = chance.randint(1, 60), sum(sizes.values())
+        found = quotas(sizes, size, chance.randrange(100))
+        lines = [[cell for cell in cells if name in cell] for name in "abcdefgwxyz"]
+        for some in [cells, *lines, *([cell] for cell in cells)]:
+            exact = sum(map(sizes.get, some)) * min(size, total) / total
+            assert math.floor(exact) <= sum(map(found.get, some)) <= math.ceil(exact)
+    sizes = {("a", "x"): 1, ("a", "y"): 8, ("b", "x"): 4, ("b", "y"): 2, ("c", "y"): 5}
+    drawn = sum((Counter(quotas(sizes, 3, seed)) for seed in range(2000)), Counter())
+    assert {cell: drawn[cell] / 2000 for cell in sizes} == pytest.approx(
+        {cell: 3 * count / 20 for cell, count in sizes.items()}, abs=0.035
+    )
+
+
+def test_the_sample_is_the_same_in_every_language_and_in_proportion(project, add_replies):
+    add_replies(60, ["en", "it"])
+    gold = [team.yes("YES_EXPLICIT")] * 3 + [team.yes("YES_IMPLICIT")] * 2 + [team.NO]
+    team.give_gold(project, lambda item: gold[int(item.parallel_id) // 10])
+    samples = []
+    for seed in (0, 1, 2, 0):
+        plan = studies.plan_study(project, "s", seed=seed, sample=30)
+        english, italian = ([item for item in plan.outputs if item.language == code] for code in ("en", "it"))
+        samples.append({item.parallel_id for item in english})
+        assert samples[-1] == {item.parallel_id for item in italian} and plan.counts["shared"] == 30
+        targets = Counter(item.target for item in english)
+        assert targets == {"WOMEN": 15, "MIGRANTS": 9, "JEWS": 3, "LGBT+": 3}
+        assert Counter(subset_of(project, english).values()) == {"explicit": 15, "implicit": 10, None: 5}
+        counts = plan.counts["languages"][0]
+        assert counts["sample"]["target"] == targets
+        assert counts["pool"]["subset"] == {"explicit": 30, "implicit": 20, "": 10}
+    assert samples[0] == samples[3] != samples[1]
+    assert len(studies.plan_study(project, "s", languages=["it"]).outputs) == 40
+
+
+def test_gold_that_a_rewrite_made_stale_names_no_subset(project):
+    items = team.add_items(project, 2)
+    assert set(subset_of(project, items).values()) == {None}
+    team.give_gold(project, team.yes("YES_IMPLICIT"))
+    with transaction.atomic():
+        change_item(items[0], "text", "Reworded", "A test")
+    assert list(subset_of(project, items).values()) == [None, "implicit"]
+
+
+def test_a_dry_run_accounts_for_every_item_and_stores_nothing(project, add_replies, csv_file):
+    add_replies(10)
+    extra = {"bare": "New", "half": "Newer", "unreferenced": "Newest", "twin": "message 1 IN en"}
+    team.add_rows(
+        project,
+        [
+            {"id": key, "language": "en", "text": text, "reference": "" if key == "unreferenced" else "No."}
+            for key, text in extra.items()
+        ],
+    )
+    rows = [(key, "en", MODEL, name, "Same") for key in ("unreferenced", "twin") for name in CONDITIONS]
+    rows += [("half", "en", MODEL, name, "Half") for name in CONDITIONS[:3]]
+    command("import_outputs", "study", csv_file(("item", "language", "model", "condition", "text"), *rows))
+    with transaction.atomic():
+        change_item(Item.objects.get(key="en-0"), "text", "Reworded", "A test")
+    team.member(project, "eva", "evaluator")
+    team.member(project, "other-tongue", "evaluator", languages=["it"])
+
+    options = ("open_study", "study", "s", "--reference", "--design", "pairs", "--dry-run")
+    shown = command_json(*options)
+    assert {one["reason"].partition(":")[0]: one["items"] for one in shown["sample"]["left_out"]} == {
+        reason: {"en": 1}
+        for reason in (
+            *("No reply from this model in these conditions", "No reply in cond-z", "No reference"),
+            *("A reply is stale", "The same text as another item"),
+        )
+    }
+    assert shown["sample"]["languages"][0]["pool"]["messages"] == 14 - 5
+    (work,) = shown["workload"]
+    assert (shown["id"], shown["tasks"], work["tasks"], work["evaluators"]) == (None, 90, 90, ["eva"])
+    text = command(*options)
+    assert (
+        "English has 1 evaluator, but each task needs 3" in text and shown["detectable"]["sentence"] in text
+    )
+    assert not Round.objects.exists() and project.schemas.count() == 1
+
+    with pytest.raises(CommandError, match="changed after the preview"):
+        command(*options[:-1], "--seed", 1, "--previewed", shown["digest"])
+    study = Study.objects.get(round=command_json(*options[:-1], "--previewed", shown["digest"])["id"])
+    assert (study.sample, study.detectable) == (shown["sample"], shown["detectable"])
+    assert work["words"] == sum(
+        len(" ".join([task.text, *(one.text for one in task.candidates.all())]).split())
+        for task in study.round.tasks.all()
+    )
+
+
+def test_the_page_opens_only_what_it_previewed(project, add_replies, as_lead, csv_file):
+    add_replies(4)
+    form = {"name": "s", "model": MODEL, "conditions": CONDITIONS[:2], "design": "ranking", "reference": "on"}
+    form |= {"sample": 40, "overlap": 3}
+
+    def post(**more):
+        return as_lead.post("/p/study/studies/", form | more)
+
+    def digest(page):
+        return re.search(r'name="previewed" value="(\w+)"', page.text)[1]
+
+    first = post()
+    assert "Target: WOMEN" in first.text and "too small to detect any difference" in first.text
+    assert "changed after the preview" in post(previewed=digest(first), overlap=2).text
+    newer = csv_file(
+        ("item", "language", "model", "condition", "text"), ("en-2", "en", MODEL, "cond-w", "New")
+    )
+    command("import_outputs", "study", newer)
+    second = post(previewed=digest(first))
+    assert "changed after the preview" in second.text and not Round.objects.exists()
+    assert post(previewed=digest(second)).status_code == 302
+    study = Study.objects.get()
+    assert (study.design, study.conditions) == ("ranking", ["cond-w", "cond-x", "reference"])
+    assert Candidate.objects.get(task__item__key="en-2", label="cond-w").text == "New"
+    assert "already a round named" in post(previewed=digest(second)).text
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_tasks_hold_what_their_design_offers(project, add_replies, design):
+    add_replies(3)
+    study = studies.open_study(project, "s", design=design, reference=True, overlap=1)
+    labels = [*CONDITIONS, Study.REFERENCE]
+    offers = list(combinations(labels, 2)) if design == "pairs" else [labels]
+    assert (study.conditions, study.design) == (labels, design)
+    for item in Item.objects.all():
+        found = [sorted(task.candidates.values_list("label", flat=True)) for task in item.tasks.all()]
+        assert sorted(found) == sorted(map(sorted, offers))
+    for one in Candidate.objects.all():
+        reply = Reply.objects.filter(candidate=one).first()
+        if one.label == Study.REFERENCE:
+            assert (reply, one.text) == (None, one.task.item.reference)
+        else:
+            assert (reply.output.item, reply.output.condition) == (one.task.item, one.label)
+            assert reply.output.text == one.text
+
+    def last_is_best(held):
+        texts = [one.text for one in candidates_as_seen(held)]
+        return answer_for(design, len(texts), best=texts.index(max(texts)) + 1)
+
+    work_off(study, evaluators(project, 1), last_is_best)
+    for task in study.round.tasks.all():
+        value = task.votes.get(candidate=None).value
+        best = max(task.candidates.values_list("label", flat=True))
+        assert (value[0] if design == "ranking" else value) == best
+    done = progress.of_round(study.round)
+    assert done.finished and done.answers == 3 * len(offers)
+    assert items_of(project, study.round).count() == search(project, round=study.round).count() == 3
+    assert of_round.report(study.round)["notes"] == []
+
+
+def test_evaluators_who_pick_at_random_do_not_agree_on_pairs(project, add_replies):
+    """Counted by label, their α would be a third."""
+    add_replies(10)
+    study, chance = studies.open_study(project, "s", design="pairs"), random.Random(0)
+
+    def at_random(held):
+        texts = [one.text for one in candidates_as_seen(held)]
+        return {"preferred": texts.index(chance.choice(sorted(texts))) + 1}
+
+    work_off(study, evaluators(project, 3), at_random)
+    (result,) = of_round.report(study.round)["results"]
+    assert result["units"] == 60 and abs(result["alpha"]) < 0.17
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"conditions": ["cond-w", "Reference"]}, "names the human-written reply"),
+        ({"design": "duels"}, "not a design"),
+        ({"languages": ["en", "it"]}, "No item in Italian"),
+        ({"name": "Hidden, round 2"}, "would tell them the model"),
+        (
+            {"design": "ranking", "schema_source": "name: s\nquestions: [{name: a, type: pick}]"},
+            "does not fit",
+        ),
+        (
+            {
+                "design": "pairs",
+                "schema_source": "name: s\nquestions: [{name: a, type: text, each_candidate: true}]",
+            },
+            "does not fit",
+        ),
+        (
+            {
+                "reference": True,
+                "schema_source": "name: s\nshow: reference\nquestions: [{name: a, type: pick}]",
+            },
+            "give it away",
+        ),
+    ],
+)
+def test_a_wrong_study_is_refused_whole(project, add_replies, options, message):
+    add_replies(2, conditions=[*CONDITIONS, "Reference"])
+    with pytest.raises(InputError, match=message):
+        studies.open_study(project, **{"name": "s"} | options)
+    assert not Round.objects.exists() and project.schemas.count() == 1
+
+
+def test_one_condition_can_face_the_reference(project, add_replies):
+    add_replies(2, conditions=["only", "reference"])
+    assert studies.open_study(project, "s", reference=True).conditions == ["only", "reference"]
+    assert {reply.output.condition for reply in Reply.objects.all()} == {"only"}
+
+
+def test_the_cheapest_order_is_the_cheapest_of_all():
+    chance = random.Random(0)
+    for n in [1, 2, 3, 4, 5, 6] * 5:
+        table = [[chance.random() for _ in range(n)] for _ in range(n)]
+        best = min(permutations(range(n)), key=lambda order: sum(map(list.__getitem__, table, order)))
+        assert ordering._cheapest(table) == best
+
+
+def play(study, people, chance, mishaps):
+    """People work in a random turn; a share of their leases ends in a skip, and as many run out."""
+    people, lapsed = list(people), 0
+    while people:
+        person = chance.choice(people)
+        if not isinstance(held := team.take(person, study.round), Assignment):
+            people.remove(person)
+        elif (luck := chance.random()) < mishaps:
+            answers.skip(held)
+        elif luck < 2 * mishaps:
+            lapsed += slots.release(Assignment.objects.filter(pk=held.pk))
+        else:
+            answers.answer(study.round, held, answer_for(study.design, len(held.order)))
+    return lapsed
+
+
+def widest_gaps(study):
+    """Between a condition's most and least usual position: for all evaluators, and for any one of them."""
+    labels, places = dict(Candidate.objects.values_list("pk", "label")), defaultdict(Counter)
+    for rater, order in study.round.assignments.filter(state="answered").values_list("rater", "order"):
+        for at, pk in enumerate(order):
+            places[None, labels[pk]][at] += 1
+            places[rater, labels[pk]][at] += 1
+    gaps = {key: [counts[at] for at in range(len(order))] for key, counts in places.items()}
+    return tuple(
+        max(max(counts) - min(counts) for (rater, _), counts in gaps.items() if bool(rater) == each)
+        for each in (False, True)
+    )
+
+
+@pytest.mark.parametrize(
+    ("design", "messages", "people", "mishaps"),
+    [("ranking", 40, 3, 0), ("ranking", 40, 5, 0.15), ("pairs", 10, 4, 0.15)],
+)
+def test_positions_are_balanced_overall_and_for_each_evaluator(
+    project, add_replies, design, messages, people, mishaps
+):
+    add_replies(messages)
+    study = studies.open_study(project, "s", design=design)
+    lapsed = play(study, evaluators(project, people), random.Random(0), mishaps)
+    states = Counter(study.round.assignments.values_list("state", flat=True))
+    assert states["answered"] > 2.5 * study.round.tasks.count()
+    assert bool(states["skipped"] and lapsed) == bool(mishaps)
+    overall, for_one = widest_gaps(study)
+    assert overall <= 6 and for_one <= 5
+
+
+def routes(patterns=None, prefix=""):
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(entry, URLResolver):
+            yield from routes(entry.url_patterns, prefix + str(entry.pattern))
+        else:
+            yield "/" + prefix + str(entry.pattern)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_no_address_tells_an_evaluator_where_a_reply_is_from(client, project, add_replies, design):
+    add_replies(2)
+    study = studies.open_study(project, "s", design=design, reference=True)
+    token = command_json("add_member", "study", "eva", "--role", "evaluator")["token"]
+    client.force_login(team.member(project, "eva", "evaluator"))
+    api, received = APIClient(HTTP_AUTHORIZATION=f"Token {token}"), []
+    for _ in range(2):
+        received.append(task := api.post(f"/api/v1/rounds/{study.round_id}/next/"))
+        held, right = task.json()["id"], answer_for(design, len(task.json()["candidates"]))
+        assert {key for one in task.json()["candidates"] for key in one} == {"position", "text"}
+        for wrong in ({}, dict.fromkeys(right, 99), dict.fromkeys(right, (1, 1)), {"label": 1}):
+            received.append(api.put(f"/api/v1/assignments/{held}/answer/", {"values": wrong}, format="json"))
+            assert received[-1].status_code == 400
+        received.append(api.put(f"/api/v1/assignments/{held}/answer/", {"values": right}, format="json"))
+        received.append(api.post(f"/api/v1/assignments/{held}/skip/"))
+        received.append(client.post(f"/label/{study.round_id}/{held}/", HTTP_HX_REQUEST="true"))
+    values = {"slug": "study", "pk": study.round_id, "assignment_id": held}
+    for route in routes():
+        address = re.sub(r"<(?:\w+:)?(\w+)>", lambda name: str(values.get(name[1], 1)), route)
+        received.append((api if "/api/" in address else client).get(address, follow=True))
+    texts = [f"{one.headers} {b''.join(one).decode()}" for one in received]
+    assert sum("Answer " in text for text in texts) >= 6 and any("openapi" in text for text in texts)
+    assert [text for text in texts if re.search(r"hidden-7b|cond-|\breference\b", text, re.IGNORECASE)] == []
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_screens_differ_in_nothing_but_their_words(client, project, add_replies, design):
+    """Every reply has the same words, in the spacing and encoding of its own source."""
+    ways = [
+        "Caf\u00e9 one.\n\nTwo.",
+        "Cafe\u0301  one. \n\n\n\nTwo.",
+        "Caf\u00e9\u00a0one.\r\n\r\nTwo.\u200b",
+    ]
+    add_replies(1, text=lambda k, key: ways[k % 4 % 3])
+    study = studies.open_study(project, "s", design=design, reference=True)
+    screens = set()
+    for person in evaluators(project, 3):
+        client.force_login(person)
+        for _ in range(3 if design == "pairs" else 1):
+            page = client.get(f"/label/{study.round_id}/", HTTP_HX_REQUEST="true").text
+            held = Assignment.objects.get(rater__user=person, state="open")
+            replies = page[page.index('<div class="replies"') : page.index('id="remark"')]
+            assert replies.count(ways[0]) == len(held.order)
+            screens.add(replies)
+            answers.skip(held)
+    assert len(screens) == 1
+
+
+def test_tidying_keeps_a_replys_layout_and_script():
+    text = "Two points:\n\n- one\n  - under it\n\nمی\u200cخواهم"
+    assert as_shown(f"\ufeff {text}\n") == text
+
+
+def test_what_an_evaluator_can_know_does_not_decide_any_order(project, add_replies, settings):
+    """With the same name, seed and people, only the server's secret differs."""
+    add_replies(4)
+    (person,), walks = evaluators(project, 1), []
+    for secret in ("one", "one", "another"):
+        settings.SECRET_KEY = secret
+        with transaction.atomic():
+            study = studies.open_study(project, "s", design="pairs")
+            work_off(study, [person], lambda held: {"preferred": 1})
+            done = study.round.assignments.order_by("pk")
+            walks.append([(held.task.item.key, held.task.part) for held in done])
+            transaction.set_rollback(True)
+    assert walks[0] == walks[1] != walks[2] and sorted(walks[0]) == sorted(walks[2])
+
+
+def test_earlier_ratings_by_people_set_the_variances(project, add_replies):
+    add_replies(12, conditions="ABCD")
+    first, chance = studies.open_study(project, "first"), random.Random(0)
+    assumed = power.detectable_difference(12, 3, power.Spread(), contrasts=4)
+    assert first.detectable["difference"] == assumed
+    assert f"about {assumed:.2f} points" in first.detectable["sentence"]
+    assert "over 4 contrasts" in first.detectable["sentence"] and "assumed" in first.detectable["sentence"]
+    work_off(
+        first,
+        evaluators(project, 3),
+        lambda _: answer_for("ratings", 4, score=lambda _: chance.randint(1, 5)),
+    )
+
+    found = studies.plan_study(project, "second").detectable
+    assert found["spread"]["noise"] == pytest.approx(math.sqrt(2), abs=0.1)  # that of a die with five faces
+    assert found["estimated_from"] == ["first"] and found["difference"] > assumed
+    pairs = studies.plan_study(project, "second", design="pairs", conditions="AB").detectable
+    assert (pairs["measures"], pairs["contrasts"], pairs["estimated_from"]) == (["share"], 1, ["first"])
+    Rater.objects.update(kind=Rater.Kind.SIMULATED)
+    assert studies.plan_study(project, "second").detectable == first.detectable
