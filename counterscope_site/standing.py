@@ -9,6 +9,7 @@ from annotator.models import Item, Round
 from annotator.progress import RoundProgress
 from counterscope.core.formats import counted, languages
 from counterscope.core.models import Project, Role, User
+from evaluation.models import StudyReport
 from generation.outputs import current_outputs
 
 
@@ -85,6 +86,7 @@ def steps(project: Project) -> tuple[list[Step], list[RoundProgress]]:
     total, stated = items.count(), items.exclude(implied_statement="").count()
     annotators = project.memberships.filter(role=Role.ANNOTATOR).count()
     undecided, outputs = adjudication.queue(project, []).count(), current_outputs(project).count()
+    reported = StudyReport.objects.filter(project=project).values_list("created_at", flat=True).first()
 
     if not pilots:
         pilot = ("Try the guidelines on 30 messages that everyone labels.", "Open a pilot", url("new_pilot"))
@@ -180,9 +182,20 @@ def steps(project: Project) -> tuple[list[Step], list[RoundProgress]]:
             *study,
         ),
         Step(
+            "Report",
+            url("report"),
+            f"Computed on {reported:%Y-%m-%d}" if reported else "Metrics, judges, ratings and their tests",
+            bool(reported),
+            *(
+                "Run any metrics and judges that you want, then compute the report.",
+                "See the report",
+                url("report"),
+            ),
+        ),
+        Step(
             "Exports",
             url("exports"),
-            "Items, answers, gold, outputs and ratings",
+            "Items, answers, gold, outputs, ratings and scores",
             False,
             *("The study has run its course. Take its data with you.", "Export", url("exports")),
         ),

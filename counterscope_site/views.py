@@ -57,11 +57,11 @@ def export_list(request: Request, project: Project) -> HttpResponse:
 def download(request: Request, project: Project, what: str) -> StreamingHttpResponse:
     given = request.GET
     round_name, format = given.get("round"), given.get("format", "spreadsheet")
-    extras = {name: name in given for name in ("names", "with_votes", "with_surplus")}
+    extras = {name: name in given for name in ("names", "with_votes", "with_surplus", "judges")}
     columns, rows = exports.table(project, what, round_name, **extras)
     ending = "csv" if format == "spreadsheet" else format
     chunks = write_table(columns, rows, ending, for_spreadsheet=format == "spreadsheet")
     first = next(chunks, b"")  # a table too large for its format is refused here, while we can still say so
-    name = "-".join(filter(None, [project.slug, round_name, what]))
+    name = "-".join(filter(None, [project.slug, round_name, "judges" * extras["judges"], what]))
     headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{ending}")}
     return StreamingHttpResponse(chain([first], chunks), content_type=CONTENT_TYPES[ending], headers=headers)

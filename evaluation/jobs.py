@@ -2,3 +2,4 @@
 
 from evaluation.judges import jobs as judge_jobs  # noqa: F401
 from evaluation.metrics import jobs as metric_jobs  # noqa: F401
+from evaluation.report import stored as report_job  # noqa: F401

@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 
 from annotator.agreement import layout
 from annotator.agreement.layout import Report
-from counterscope.tables.latex import escape, latex_table
+from counterscope.tables.latex import escape
 from counterscope.tables.writing import write_table
 
 FIGURES = ("units", "raters", "exact", "within_one", "gwet", "fleiss_kappa", "reading", "note")
@@ -40,15 +40,12 @@ def as_html(report: Report) -> bytes:
 def as_latex(report: Report) -> bytes:
     source = layout.provenance(report)
     tables = [
-        latex_table(
-            grid.columns,
-            [line.cells for line in grid.lines],
-            caption=f"{grid.title}: {source}. {grid.about}".strip(),
-            label=f"tab:{grid.key}",
-            align="l" * grid.words + "r" * (len(grid.columns) - grid.words),
-            notes=[*grid.notes, *(report["notes"] if grid.key == "agreement" else ())],
-        )
+        table
         for grid in layout.grids(report)
+        for table in grid.as_latex(
+            f"{grid.title}: {source}. {grid.about}".strip(),
+            report["notes"] if grid.key == "agreement" else (),
+        )
     ]
     heading = f"% {' '.join(escape(source).split())}\n% Needs \\usepackage{{booktabs}}.\n"
     return "\n".join([heading, *tables]).encode()

@@ -1,12 +1,11 @@
 """A report laid out as tables. The page, the downloads and the command all show these."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 from counterscope.core.charts import interval_chart
 from counterscope.core.formats import figure, interval, language, percent
+from counterscope.core.grids import Grid, Line, footnoted, footnotes
 from counterscope.measures.result import RELIABLE, TENTATIVE
 
 Report = Mapping[str, Any]
@@ -17,42 +16,13 @@ METHOD = (
     "answer. For several choices, α is the mean of the labels’ own, weighted by how often each was chosen."
 )
 SOURCES = ("unanimous", "majority", "adjudicated", "pending", "not_applicable")
+DETAILS = ("without-pilot-items", "gold-sources", "votes", "labels")
+DRAWN = ("α, from −0.2 to 1", "Reading")
 
 
-@dataclass
-class Line:
-    """`result` is what a page draws beside the cells."""
-
-    cells: list[str]
-    result: Result | None = None
-    repeats: bool = False
-
-    @property
-    def chart(self) -> str:
-        alpha, bounds = (self.result["alpha"], self.result["ci"]) if self.result else (None, None)
-        return interval_chart(alpha, bounds, (-0.2, 1), (0, TENTATIVE, RELIABLE))
-
-
-@dataclass
-class Grid:
-    """The first `words` columns hold names, and the others figures."""
-
-    key: str
-    title: str
-    columns: list[str]
-    words: int
-    lines: list[Line]
-    about: str = ""
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def detail(self) -> bool:
-        """Whether a page folds it away."""
-        return self.key in ("without-pilot-items", "gold-sources", "votes", "labels")
-
-    @property
-    def drawn(self) -> bool:
-        return any(line.result for line in self.lines)
+def alpha_line(cells: list[str], result: Result) -> Line:
+    chart = interval_chart(result["alpha"], result["ci"], (-0.2, 1), (0, TENTATIVE, RELIABLE))
+    return Line(cells, chart, result["reading"] or "")
 
 
 def alpha_grid(
@@ -74,14 +44,13 @@ def alpha_grid(
         "Raters": lambda r: "–" if r["raters"] is None else f"{r['raters']:,}",
     }
     shown = {heading: cell for heading, cell in columns.items() if results and cell(results[0]) is not None}
-    grid = Grid(key, title, list(shown), 1 + ("Language" in shown), [], about)
+    grid = Grid(key, title, list(shown), 1 + ("Language" in shown), [], about, drawn=DRAWN)
     notes: dict[str, int] = {}
     for result in results:
         cells = [cell(result) or "" for cell in shown.values()]
-        if result["note"]:
-            cells[grid.words] += f" [{notes.setdefault(result['note'], len(notes) + 1)}]"
-        grid.lines.append(Line(cells, result))
-    grid.notes = [f"[{number}] {note}" for note, number in notes.items()]
+        cells[grid.words] += footnoted(notes, result["note"])
+        grid.lines.append(alpha_line(cells, result))
+    grid.notes = footnotes(notes)
     return grid
 
 
@@ -172,8 +141,7 @@ def grids(report: Report) -> list[Grid]:
         ]
     tables.append(alpha_grid("labels", "Agreement on each label", label_results(results), name="Label"))
     for table in tables:
-        for above, line in pairwise(table.lines):
-            line.repeats = line.cells[0] == above.cells[0]
+        table.detail = table.key in DETAILS
     return [table for table in tables if table.lines]
 
 

@@ -30,6 +30,7 @@ ALIASES: dict[str, Sequence[str]] = {
     "round": (),
     "model": (),
     "condition": (),
+    "pair": (),
 }
 _BOOKKEEPING = {
     squashed(name)
@@ -40,6 +41,7 @@ _BOOKKEEPING = {
         *ALIASES["comment"],
         *("parallel_id", "text", "target", "split", "revision", "guidelines", "schema", "answered_at"),
         *("seconds", "position", "reply", "timestamp", "created_at", "updated_at", "tweet", "post"),
+        *("message", "words"),
         *("column 1", "Unnamed: 0"),
     )
 }
@@ -142,7 +144,11 @@ def find_layout(
         or (field == "language" and column in item)
         or (column not in claimed and normal(column) not in asked)
     }
-    reply = [fields[f] for f in ("model", "condition") if f in fields and "condition" in fields and not item]
+    reply = [
+        fields[f]
+        for f in ("model", "condition", "pair")
+        if f in fields and "condition" in fields and not item
+    ]
     if not item:
         if "rater" not in fields:
             fields["item"] = _wide_item(table, fields)

@@ -79,20 +79,25 @@ def latex_table(
     label: str,
     align: str,
     notes: Sequence[str] = (),
+    fit: bool = False,
 ) -> str:
-    """A table float. `align` is the column specification of `tabular`, such as "lrr", and is not escaped."""
+    """A table float. `align` is the column specification of `tabular`, such as "lrr", and is not escaped.
+
+    With `fit`, a table wider than the text is shrunk to it, which needs graphicx as well.
+    """
     lines = [
         r"\begin{table}[tbp]",
         r"\centering",
         rf"\caption{{{escape(caption)}}}",
         rf"\label{{{re.sub(r'[^A-Za-z0-9:._-]+', '-', label)}}}",
+        *([r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"] if fit else []),
         rf"\begin{{tabular}}{{{align}}}",
         r"\toprule",
         _row(columns, len(columns)),
         r"\midrule",
         *(_row(cells, len(columns)) for cells in rows),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}" + "}" * fit,
         *(rf"\par\smallskip{{\footnotesize\raggedright {escape(note)}\par}}" for note in notes),
         r"\end{table}",
     ]

@@ -20,12 +20,18 @@ ALIASES: dict[str, Sequence[str]] = {
     # Not "judge" or "raters", which could as well hold a score or a count.
     "rater": ("rater_id", "annotator", "annotator_id", "worker_id"),
     "message": (),
+    "words": (),
+    "pair": (),
     "rater_kind": (),
     "round": (),
     "guidelines": (),
     "counted": (),
 }
-_NEVER_SCORES = re.compile(r"message|prompt|index|seed|temperature|topp|maxnewtokens|column\d+|unnamed:\d+")
+# The metric that gives a reply's length where no `words` column does.
+LENGTH = "length"
+_NEVER_SCORES = re.compile(
+    r"computedby|message|prompt|index|seed|temperature|topp|maxnewtokens|column\d+|unnamed:\d+"
+)
 _COUNTED = dict.fromkeys(("", "1", "1.0", "true", "yes"), True)
 _COUNTED |= dict.fromkeys(("0", "0.0", "false", "no"), False)
 _SUMMARIES = {"total", "totals", "grand_total", "sum", "mean", "average"}
@@ -42,6 +48,9 @@ class ScoreRow:
     rater: str | None
     # A missing score has no key.
     values: dict[str, float]
+    # Where a rater saw the reply several times, the pair that it was shown in.
+    pair: str = ""
+    words: float | None = None
 
 
 @dataclass
@@ -131,10 +140,18 @@ def _metrics(table: Table, rows: Sequence[Row], columns: Sequence[str]) -> list[
     return found
 
 
+def _length_column(table: Table, rows: Sequence[Row]) -> str | None:
+    column = next((name for name in table.columns if normal(name) == LENGTH), None)
+    cells = {row.cells[column].strip() for row in rows} - {""} if column else set()
+    return column if cells and all(_is_number(cell) and cell[0] not in "-−" for cell in cells) else None
+
+
 class _Reader:
     def __init__(self, table: Table, fields: dict[str, str], rows: Sequence[Row], scores: Scores) -> None:
         self.table, self.fields, self.rows, self.scores = table, fields, rows, scores
-        self.marks = {metric: decimal_mark(row.cells[metric] for row in rows) for metric in scores.metrics}
+        self.lengths = fields.get("words") or _length_column(table, rows)
+        numeric = [*scores.metrics, *([self.lengths] if self.lengths else [])]
+        self.marks = {column: decimal_mark(row.cells[column] for row in rows) for column in numeric}
         self.spellings: dict[str, str] = {}
         self.reply_rows: dict[tuple[str | None, ...], int] = {}
         self.message_rows: dict[tuple[str | None, str], int] = {}
@@ -161,7 +178,8 @@ class _Reader:
         model, rater = (
             self.needed(row, name) if name in self.fields else None for name in ("model", "rater")
         )
-        first = self.reply_rows.setdefault((language, model, item, condition, rater), row.number)
+        pair = _clean(row.cells[self.fields["pair"]]) if "pair" in self.fields else ""
+        first = self.reply_rows.setdefault((language, model, item, condition, rater, pair), row.number)
         if first != row.number:
             raise refuse(
                 self.table.place(row.number),
@@ -171,8 +189,19 @@ class _Reader:
             )
         if "message" in self.fields:
             self.add_message(row, language, item)
-        values = {metric: self.number(row, metric) for metric in self.marks if row.cells[metric].strip()}
-        self.scores.rows.append(ScoreRow(language, model, item, condition, rater, values))
+        values = {
+            metric: self.number(row, metric) for metric in self.scores.metrics if row.cells[metric].strip()
+        }
+        self.scores.rows.append(
+            ScoreRow(language, model, item, condition, rater, values, pair, self.words(row))
+        )
+
+    def words(self, row: Row) -> float | None:
+        if not self.lengths or not row.cells[self.lengths].strip():
+            return None
+        if (words := self.number(row, self.lengths)) < 0:
+            raise refuse(self.table.place(row.number, self.lengths), "a length cannot be negative.")
+        return words
 
     def add_message(self, row: Row, language: str | None, item: str) -> None:
         column = self.fields["message"]

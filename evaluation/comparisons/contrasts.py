@@ -1,6 +1,7 @@
 """Which conditions are compared, and which comparisons are corrected together."""
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from counterscope.errors import InputError
 from counterscope.tables.columns import normal
@@ -27,6 +28,25 @@ def default_contrasts(conditions: Sequence[str]) -> tuple[list[Contrast], list[s
             "Name the pairs to compare, as --contrasts FIRST:SECOND."
         )
     return found, skipped
+
+
+def planned(conditions: Sequence[str]) -> dict[Contrast, str]:
+    """The report's contrasts, each with its family.
+
+    Any condition beyond the paper's, such as an ablation or the reference, is compared with C and D in a
+    third family, so that adding one changes no other p-value. Without the paper's contrasts, all pairs are.
+    """
+    known = {normal(name): name for name in conditions}
+
+    def fitting(contrasts: Sequence[Contrast]) -> list[Contrast]:
+        pairs = [(normal(a), normal(b)) for a, b in contrasts]
+        return [(known[a], known[b]) for a, b in pairs if a in known and b in known]
+
+    if not (main := fitting(PAPER)):
+        return dict.fromkeys(combinations(conditions, 2), "main")
+    plan = dict.fromkeys(main, "main") | dict.fromkeys(fitting(CONTROLS), "controls")
+    rest = [name for name in conditions if not any(name in contrast for contrast in plan)]
+    return plan | dict.fromkeys(fitting([(name, best) for name in rest for best in "CD"]), "others")
 
 
 def named_contrasts(names: Sequence[str], conditions: Sequence[str]) -> list[Contrast]:

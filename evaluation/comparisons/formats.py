@@ -13,21 +13,27 @@ CORRECTIONS = {
     "holm": "Holm's method within each language, model and metric",
     "bh": "Benjamini–Hochberg over all metrics of each language and model",
 }
+SOURCES = {"metrics": "Automatic metrics", "judges": "Model judges", "people": "Study"}
 
 
 def as_text(report: dict[str, Any]) -> str:
-    source = report["file"] + (f", round {report['round']}" if report["round"] else "")
-    if report["guidelines"]:
+    source = report.get("project") or report["file"] + (
+        f", round {report['round']}" if report["round"] else ""
+    )
+    if report.get("guidelines"):
         source += f", guidelines {', '.join(report['guidelines'])}"
-    parts = [
-        f"{source}\nTwo-sided Wilcoxon signed-rank tests, {ZEROS[report['zeros']]}. A win is b above a.\n"
-        f"Adjusted by {CORRECTIONS[report['correction']]}."
-    ]
-    for (code, model), found in groupby(report["results"], lambda each: (each["language"], each["model"])):
-        results = list(found)
-        title = ", ".join(filter(None, (code and language(code), model)))
-        lines = [title, *_aligned([HEADINGS, *map(_cells, results)]), *_remarks(results)]
-        parts.append("\n".join(filter(None, lines)))
+    parts = [f"{source}\nTwo-sided Wilcoxon signed-rank tests, {ZEROS[report['zeros']]}. A win is b above a."]
+    for (kind, round, correction), of_source in groupby(
+        report["results"],
+        lambda each: (each.get("source"), each.get("round"), each.get("correction", report["correction"])),
+    ):
+        title = f"{source_title(kind, round)}. " if kind else ""
+        parts.append(f"{title}Adjusted by {CORRECTIONS[correction]}.")
+        for (code, model), found in groupby(of_source, lambda each: (each["language"], each["model"])):
+            results = list(found)
+            title = ", ".join(filter(None, ((code or kind) and language(code), model)))
+            lines = [title, *_table(results), *_remarks(results)]
+            parts.append("\n".join(filter(None, lines)))
     notes = list(report["notes"])
     controls = {f"{each['a']}:{each['b']}" for each in report["results"] if each["family"] == "controls"}
     if controls:
@@ -35,17 +41,32 @@ def as_text(report: dict[str, Any]) -> str:
     return "\n\n".join([*parts, "\n".join(notes)]).strip()
 
 
+def source_title(kind: str, round: str | None) -> str:
+    return SOURCES[kind] + (f" “{round}”" if round else "")
+
+
+def p_value(p: float | None) -> str:
+    return "<0.0001" if p is not None and p < 0.0001 else figure(p, 4)
+
+
+def _table(results: Sequence[dict[str, Any]]) -> Iterator[str]:
+    rows = [list(HEADINGS), *map(_cells, results)]
+    if any(result["length_adjusted"] for result in results):
+        rows[0] += ["At equal length", "Adjusted"]
+        for row, result in zip(rows[1:], results, strict=True):
+            adjusted = result["length_adjusted"] or {}
+            remark = " (extrapolated)" if adjusted.get("extrapolated") else ""
+            row += [figure(adjusted.get("effect"), 4) + remark, p_value(adjusted.get("p_adjusted"))]
+    return _aligned(rows)
+
+
 def _cells(result: dict[str, Any]) -> list[str]:
     return [
         *(result["metric"], result["a"], result["b"], f"{result['n']:,}"),
         *(figure(result["mean_difference"], 4), interval(result["ci"], 4)),
         *(f"{result['wins']}/{result['ties']}/{result['losses']}", figure(result["rank_biserial"])),
-        *(_p(result["p"]), _p(result["p_adjusted"]), result["method"] or UNDEFINED),
+        *(p_value(result["p"]), p_value(result["p_adjusted"]), result["method"] or UNDEFINED),
     ]
-
-
-def _p(p: float | None) -> str:
-    return "<0.0001" if p is not None and p < 0.0001 else figure(p, 4)
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -20,6 +20,10 @@ class StudyReport(models.Model):
     def __str__(self) -> str:
         return f"Report of project {self.project_id}"
 
+    @property
+    def version(self) -> str:
+        return f"{self.created_at.timestamp():.6f}"
+
     @cached_property
     def content(self) -> dict[str, Any]:
         return json.loads(self.content_json)

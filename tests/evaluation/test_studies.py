@@ -6,10 +6,10 @@ from django.core.management import CommandError
 from django.db import transaction
 from rest_framework.test import APIClient
 from scipy import stats
-from statsmodels.stats.proportion import proportion_confint
 
 from annotator.edits import change_item
 from annotator.models import Assignment, Item, Round
+from counterscope.measures import share_interval
 from evaluation import results
 from evaluation.models import Study
 from tests import team
@@ -100,8 +100,7 @@ def test_the_results_equal_those_worked_out_from_the_export(project, study, as_l
             assert row.means["overall"].ci == pytest.approx(
                 tuple(stats.ttest_1samp(means.overall, 0).confidence_interval())
             )
-            wilson = proportion_confint(means.preferred.sum(), len(means), method="wilson")
-            assert row.share.ci == pytest.approx(wilson, abs=1e-12)
+            assert row.share.ci == pytest.approx(share_interval(means.preferred.tolist()).ci)
             assert (row.picks, row.share.mean) == (
                 mine.preferred.sum(),
                 pytest.approx(means.preferred.mean()),

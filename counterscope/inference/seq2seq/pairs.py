@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from scipy.cluster.hierarchy import DisjointSet
 
 from counterscope.errors import InputError
 
@@ -67,6 +66,8 @@ def split_pairs(
 
 def _families(pairs: Sequence[Pair], seed: int) -> list[list[Pair]]:
     """Pairs joined by any chain of repeats and translations, shuffled by the seed."""
+    from scipy.cluster.hierarchy import DisjointSet
+
     links = DisjointSet(range(len(pairs)))
     first_with: dict[tuple[str, str], int] = {}
     for index, pair in enumerate(pairs):

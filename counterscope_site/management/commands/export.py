@@ -17,7 +17,7 @@ from generation.summaries import mixtures
 
 
 class Command(commands.Command):
-    help = "Write a project's items, answers, gold, outputs or ratings."
+    help = "Write a project's items, answers, gold, outputs, ratings or scores."
     example = "export my-study gold -o gold.csv"
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -34,14 +34,15 @@ class Command(commands.Command):
         parser.add_argument(
             "--with-surplus", action="store_true", help="answers: add those that came too late"
         )
+        parser.add_argument("--judges", action="store_true", help="ratings: the model judges', not a study's")
         parser.add_argument("--names", action="store_true", help="name raters, in place of their pseudonyms")
         parser.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: standard output")
 
     def run(self, options: Namespace) -> dict[str, Any] | None:
-        extras = {name: getattr(options, name) for name in ("names", "with_votes", "with_surplus")}
+        extras = {name: getattr(options, name) for name in ("names", "with_votes", "with_surplus", "judges")}
         project = access.project_named(options.slug)
         columns, rows = exports.table(project, options.what, options.round, **extras)
-        for warning in mixtures(current_outputs(project)) if options.what == "outputs" else ():
+        for warning in mixtures(current_outputs(project)) if options.what in ("outputs", "scores") else ():
             self.say(f"Warning: {warning}")
         if options.json and not options.output:
             self.stdout.write(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))

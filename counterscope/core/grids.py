@@ -1,0 +1,84 @@
+"""A table of finished text, which pages, HTML files and LaTeX files all draw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from counterscope.core.bulk import batches
+from counterscope.tables.latex import latex_table
+
+# A float cannot break across pages, so a longer table is continued in another.
+LATEX_LINES = 36
+LATEX_PROSE = 48
+
+
+@dataclass
+class Line:
+    """Pages draw `chart` and `tag` after the cells."""
+
+    cells: list[str]
+    chart: str = ""
+    tag: str = ""
+
+
+@dataclass
+class Grid:
+    """The first `words` columns hold names, and the others figures, but for a last column of `prose`.
+
+    Lines that agree in their first `grouped` cells show those once. A page folds a `detail` away.
+    """
+
+    key: str
+    title: str
+    columns: list[str]
+    words: int
+    lines: list[Line]
+    about: str = ""
+    notes: list[str] = field(default_factory=list)
+    grouped: int = 1
+    detail: bool = False
+    prose: bool = False
+    drawn: tuple[str, ...] = ()
+
+    @property
+    def kinds(self) -> list[str]:
+        """Each column's class on a page."""
+        kinds = ["name" if at < self.words else "num" for at in range(len(self.columns))]
+        return [*kinds[:-1], "sentences"] if self.prose else kinds
+
+    @property
+    def rows(self) -> list[tuple[Line, bool, list[tuple[str, str]]]]:
+        """Each line, whether it continues a group, and its cells with their classes."""
+        rows, kinds, above = [], self.kinds, None
+        for line in self.lines:
+            repeats = bool(self.grouped) and line.cells[: self.grouped] == above
+            shown = ["repeat"] * self.grouped + kinds[self.grouped :] if repeats else kinds
+            rows.append((line, repeats, list(zip(line.cells, shown, strict=True))))
+            above = line.cells[: self.grouped]
+        return rows
+
+    def as_latex(self, caption: str, notes: Sequence[str] = (), *, fit: bool = False) -> list[str]:
+        """One float, or several for a long table."""
+        align = "".join({"name": "l", "num": "r", "sentences": "p{8cm}"}[kind] for kind in self.kinds)
+        longest = max(len(line.cells[-1]) for line in self.lines) if self.prose else 0
+        pages = list(batches(self.lines, max(1, LATEX_LINES // (1 + longest // LATEX_PROSE))))
+        return [
+            latex_table(
+                self.columns,
+                [line.cells for line in lines],
+                caption=f"{self.title}, continued." if number else caption,
+                label=f"tab:{self.key}" + (f"-{number + 1}" if number else ""),
+                align=align,
+                notes=[*self.notes, *notes] if number == len(pages) - 1 else (),
+                fit=fit,
+            )
+            for number, lines in enumerate(pages)
+        ]
+
+
+def footnoted(notes: dict[str, int], note: str | None) -> str:
+    """The mark to put after a cell. `notes` collects the texts, each under one number."""
+    return f" [{notes.setdefault(note, len(notes) + 1)}]" if note else ""
+
+
+def footnotes(notes: dict[str, int]) -> list[str]:
+    return [f"[{number}] {note}" for note, number in notes.items()]

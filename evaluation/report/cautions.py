@@ -1,0 +1,104 @@
+"""Which results are significant, and why one is weaker than it looks."""
+
+from collections.abc import Iterator, Sequence
+
+from counterscope.core.formats import counted, figure
+from evaluation.report.own_model import WITHOUT_OWN
+from evaluation.report.scores import ALL, UNFLAGGED, Row
+from evaluation.sources import OVERALL
+
+LEVEL = 0.05
+CONTROL_OF = {"C": "C-shuffled", "D": "A-long"}
+WHERE = ("source", "round", "subset", "language", "model", "metric", "a", "b")
+
+
+def direction(test: Row | None) -> int:
+    """1 if b is significantly above a, −1 if below, and else 0. The ranks decide, as in the test."""
+    if not test or test["p_adjusted"] is None or test["p_adjusted"] >= LEVEL:
+        return 0
+    return 1 if test["rank_biserial"] > 0 else -1
+
+
+def direction_at_equal_length(test: Row) -> int:
+    adjusted = test["length_adjusted"]
+    if not adjusted or adjusted["p_adjusted"] is None or adjusted["p_adjusted"] >= LEVEL:
+        return 0
+    return 1 if adjusted["effect"] > 0 else -1
+
+
+class Tests:
+    """Finds a test's neighbours: the same one with another subset, contrast or source."""
+
+    def __init__(self, tests: Sequence[Row]) -> None:
+        self.by_place = {tuple(test[key] for key in WHERE): test for test in tests}
+
+    def like(self, test: Row, **changes: str | None) -> Row | None:
+        return self.by_place.get(tuple((test | changes)[key] for key in WHERE))
+
+    def control(self, test: Row) -> Row | None:
+        """b against its control, for a contrast that credits b with what it was given."""
+        control = CONTROL_OF.get(test["b"])
+        return self.like(test, a=control) if control and test["family"] == "main" else None
+
+
+def add_cautions(tests: Sequence[Row], agreement: Sequence[Row], own_model: Sequence[Row]) -> None:
+    """Give each test a list of `cautions`, which is empty unless it is significant and on all replies."""
+    index = Tests(tests)
+    studies = list(dict.fromkeys(test["round"] for test in tests if test["round"]))
+    alone = {(row["language"], row["model"]) for row in own_model if not row["n"]}
+    for test in tests:
+        found = []
+        if test["subset"] == ALL and direction(test):
+            found = [*_of_replies(test, index), *_of_raters(test, agreement)]
+            if test["source"] == "judges":
+                found += _of_judges(test, index, studies, (test["language"], test["model"]) in alone)
+        test["cautions"] = found
+
+
+def _of_replies(test: Row, index: Tests) -> Iterator[str]:
+    sign, adjusted = direction(test), test["length_adjusted"]
+    if sign * test["mean_difference"] <= 0:
+        yield "The ranks and the means point opposite ways."
+    if test["ties"] > test["n"] / 2:
+        yield f"Only {test['n'] - test['ties']:,} of {counted(test['n'], 'message')} differ."
+    if adjusted and adjusted["p"] is None:
+        yield "It cannot be tested at equal length."
+    elif adjusted and direction_at_equal_length(test) != sign:
+        how = "Reversed" if direction_at_equal_length(test) else "Not significant"
+        remark = ", an extrapolation" if adjusted["extrapolated"] else ""
+        yield f"{how} at equal length ({figure(adjusted['effect'])}{remark})."
+    elif adjusted and adjusted["extrapolated"]:
+        yield "One condition is nearly always longer, so length cannot be ruled out."
+    if (control := index.control(test)) and control["n"] and direction(control) != sign:
+        yield f"Not found against the control {control['a']}."
+    if (clean := index.like(test, subset=UNFLAGGED)) and direction(clean) != sign:
+        yield (
+            "Not found without cut-off, refused and wrong-language replies "
+            f"({counted(clean['n'], 'message')} left)."
+        )
+
+
+def _of_raters(test: Row, agreement: Sequence[Row]) -> Iterator[str]:
+    rows = [
+        row
+        for row in agreement
+        if (row["between"], row["round"], row["language"])
+        == (test["source"], test["round"], test["language"])
+        and (row["question"] == test["metric"] or (test["metric"] == OVERALL and row["level"] != "nominal"))
+    ]
+    weak = [row for row in rows if row["reading"] == "unreliable" and not row["ceiling"]]
+    if weak and test["metric"] == OVERALL:
+        yield f"The {test['source']} agree poorly on {len(weak)} of {counted(len(rows), 'scale')}."
+    elif weak:
+        yield f"The {test['source']} agree poorly (α {figure(weak[0]['alpha'], 2)})."
+
+
+def _of_judges(test: Row, index: Tests, studies: Sequence[str], alone: bool) -> Iterator[str]:
+    if alone:
+        yield "The model is its own only judge."
+    elif (others := index.like(test, subset=WITHOUT_OWN)) and direction(others) != direction(test):
+        yield "Not found without the judge that wrote the replies."
+    for study in studies:
+        people = index.like(test, source="people", round=study)
+        if people and people["n"] and direction(test) * people["mean_difference"] < 0:
+            yield f"The ratings in “{study}” point the other way."

@@ -1,0 +1,61 @@
+"""The significant contrasts, each with the reasons to doubt it."""
+
+from counterscope.core.formats import counted
+from counterscope.core.grids import Grid
+from evaluation.comparisons.formats import p_value
+from evaluation.report.cautions import direction
+from evaluation.report.layout.parts import Section, Sheet, contrast, grid, headline, title_of
+from evaluation.report.scores import ALL, Row
+
+
+def section(sheet: Sheet) -> Section:
+    # People's ratings first, since they are what the others stand in for.
+    sources = sorted(
+        sheet.report["sources"], key=lambda one: ("people", "judges", "metrics").index(one["source"])
+    )
+    summaries, blocks = [], []
+    for source in sources:
+        shown = headline(source)
+        tests = [
+            test
+            for test in sheet.of(source, "tests", subset=ALL)
+            if test["metric"] in shown and test["family"] != "controls" and test["p"] is not None
+        ]
+        if not tests:
+            continue
+        found = [test for test in tests if direction(test)]
+        summaries.append(_summary(source, tests, found))
+        blocks.append(_found(sheet, source, found, detail=source["source"] == "metrics" and len(found) > 12))
+    return Section("findings", "Findings", blocks=[*blocks], paragraphs=summaries)
+
+
+def _summary(source: Row, tests: list[Row], found: list[Row]) -> str:
+    measures = ", ".join(source["measures"][name]["label"] for name in headline(source))
+    opening = f"{title_of(source)} ({measures}): "
+    if not found:
+        return (
+            f"{opening}none of {counted(len(tests), 'contrast')} is significant. That does not show that the "
+            f"conditions are equal; the intervals say how far they may differ. {source['detectable'] or ''}"
+        ).strip()
+    doubted = sum(bool(test["cautions"]) for test in found)
+    return (
+        f"{opening}{len(found):,} of {counted(len(tests), 'contrast')} {'is' if len(found) == 1 else 'are'} "
+        f"significant after correction{f', {doubted:,} of them with reason for caution' if doubted else ''}."
+    )
+
+
+def _found(sheet: Sheet, source: Row, tests: list[Row], detail: bool) -> Grid:
+    return grid(
+        f"{sheet.key(source)}-findings",
+        f"{title_of(source)}: significant contrasts",
+        tests,
+        sheet.where | {"Measure": sheet.label, "Contrast": contrast},
+        {
+            "Difference": lambda test: sheet.value(test, test["mean_difference"]),
+            "95% interval": lambda test: sheet.span(test, test["ci"]),
+            "Corrected p": lambda test: p_value(test["p_adjusted"]),
+            "Weaker than it looks?": lambda test: " ".join(test["cautions"]) or "No check says so.",
+        },
+        prose=True,
+        detail=detail,
+    )

@@ -1,0 +1,137 @@
+"""What the sections are made of."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from counterscope.core.digests import fingerprint
+from counterscope.core.formats import UNDEFINED, figure, interval, language, percent
+from counterscope.core.grids import Grid, Line, footnoted, footnotes
+from evaluation.comparisons.formats import source_title
+from evaluation.report.cautions import Tests
+from evaluation.report.figures import Figure
+from evaluation.report.scores import Row
+from evaluation.sources import OVERALL
+
+Report = Mapping[str, Any]
+Columns = Mapping[str, Callable[[Row], str]]
+
+
+@dataclass
+class Section:
+    key: str
+    title: str
+    about: str = ""
+    blocks: list[Grid | Figure] = field(default_factory=list)
+    notes: Sequence[str] = ()
+    paragraphs: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.blocks = [one for one in self.blocks if (one.lines if isinstance(one, Grid) else one.numbers)]
+
+
+class Sheet:
+    """A report's tables, and the words for what is in them."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.sources: dict[tuple[str, str | None], Row] = {
+            (source["source"], source["round"]): source for source in report["sources"]
+        }
+        self.tests = Tests(self.rows("tests"))
+        self.several_models = len({row["model"] for row in self.rows("means")}) > 1
+
+    def rows(self, table: str, **wanted: Any) -> list[Row]:
+        rows = self.report["tables"].get(table, [])
+        return [row for row in rows if all(row[key] == value for key, value in wanted.items())]
+
+    def of(self, source: Row, table: str, **wanted: Any) -> list[Row]:
+        return self.rows(table, source=source["source"], round=source["round"], **wanted)
+
+    def key(self, source: Row) -> str:
+        """For ids and file names, whatever a study is called."""
+        if not (name := source["round"]):
+            return source["source"]
+        plain = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in name.lower())
+        return f"study-{plain}" if plain == name else f"study-{plain}-{fingerprint(name)[:6]}"
+
+    def name(self, model: str) -> str:
+        return self.report["names"].get(model, model)
+
+    def measure(self, row: Row) -> Row:
+        """That of a row which names its source and metric."""
+        return self.sources[row.get("source", "people"), row["round"]]["measures"][row["metric"]]
+
+    def label(self, row: Row) -> str:
+        return self.measure(row)["label"]
+
+    def value(self, row: Row, number: float | None) -> str:
+        measure = self.measure(row)
+        return signed_percent(number) if measure["is_share"] else figure(number, measure["decimals"])
+
+    def span(self, row: Row, bounds: tuple[float, float] | None) -> str:
+        return " to ".join(self.value(row, bound) for bound in bounds) if bounds else UNDEFINED
+
+    @property
+    def where(self) -> dict[str, Callable[[Row], str]]:
+        columns: dict[str, Callable[[Row], str]] = {"Language": lambda row: language(row["language"])}
+        return columns | ({"Model": lambda row: self.name(row["model"])} if self.several_models else {})
+
+    def place(self, row: Row) -> str:
+        return ", ".join(cell(row) for cell in self.where.values())
+
+
+def title_of(source: Row) -> str:
+    return source_title(source["source"], source["round"])
+
+
+def headline(source: Row) -> list[str]:
+    """The measures that a reader looks at first."""
+    found = source["measures"]
+    if OVERALL in found:
+        return [name for name, measure in found.items() if name == OVERALL or measure["is_share"]]
+    return [name for name, measure in found.items() if measure["better"]]
+
+
+def signed_percent(share: float | None) -> str:
+    return percent(None if share is None else round(share, 3) + 0.0).replace("-", "−")
+
+
+def with_interval(value: float | None, bounds: tuple[float, float] | None, decimals: int = 2) -> str:
+    return figure(value, decimals) + (f" ({interval(bounds, decimals)})" if bounds else "")
+
+
+def contrast(row: Row) -> str:
+    return f"{row['b']} − {row['a']}"
+
+
+def each(headings: Mapping[str, str], cell: Callable[[Row, str], str]) -> dict[str, Callable[[Row], str]]:
+    """A column under each heading, whose cells come from the row and the heading's name."""
+
+    def column(name: str) -> Callable[[Row], str]:
+        return lambda row: cell(row, name)
+
+    return {heading: column(name) for heading, name in headings.items()}
+
+
+def grid(
+    key: str,
+    title: str,
+    rows: Iterable[Row],
+    names: Columns,
+    figures: Columns,
+    about: str = "",
+    *,
+    note: Callable[[Row], str | None] = lambda row: None,
+    line: Callable[[list[str], Row], Line] = lambda cells, row: Line(cells),
+    **options: Any,
+) -> Grid:
+    """A row's note becomes a footnote on its last name."""
+    notes: dict[str, int] = {}
+    lines = []
+    for row in rows:
+        cells = [cell(row) for cell in (*names.values(), *figures.values())]
+        cells[len(names) - 1] += footnoted(notes, note(row))
+        lines.append(line(cells, row))
+    options.setdefault("grouped", len(names) - 1)
+    return Grid(key, title, [*names, *figures], len(names), lines, about, footnotes(notes), **options)

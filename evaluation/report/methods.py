@@ -1,0 +1,308 @@
+"""The methods, in sentences filled in from what was run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import PurePath
+
+from django.db.models import Count
+
+from annotator import gold
+from annotator.agreement.of_round import guideline_versions, pilots_before
+from annotator.models import Assignment, Item, Rater, Round
+from counterscope.core.formats import counted, language
+from counterscope.core.models import Project
+from counterscope.inference.checks import FLAGS
+from evaluation.judges import stored as judged
+from evaluation.metrics import stored as scored
+from evaluation.models import Study
+from evaluation.report.scores import Row
+from evaluation.sources import Evidence, Source, choice_in, scales_in
+from generation.conditions import conditions_of
+from generation.exports import SAMPLING, SENT_AS
+from generation.flags import FLAG_NAMES
+from generation.models import Experiment, Extraction, Extractor, Output
+
+REPLIES = "reply,replies"
+Tables = Mapping[str, Sequence[Row]]
+
+
+def paragraphs(evidence: Evidence, tables: Tables) -> list[str]:
+    project = evidence.project
+    parts = [
+        [*_data(project), *(one for round in gold.main_rounds(project) for one in _labels(round))],
+        _statements(project, tables["validation"]),
+        _generation(evidence),
+        [*_metrics(evidence), *_judges(evidence, tables["judges"])],
+        *(_study(source) for source in evidence.studies if source.rows),
+        _analysis(evidence, tables),
+    ]
+    return [text for sentences in parts if (text := " ".join(sentences))]
+
+
+def extractors_used(project: Project) -> list[Extractor]:
+    """A name means the project's own extractor before a shared one."""
+    used = Extraction.objects.filter(item__project=project).values("model")
+    found = sorted(Extractor.objects.of(project).filter(name__in=used), key=lambda one: bool(one.project_id))
+    return list({extractor.name: extractor for extractor in found}.values())
+
+
+def _and(parts: Iterable[str], separator: str = ", ") -> str:
+    *first, last = list(parts) or ["none"]
+    return f"{separator.join(first)}{'; and' if ';' in separator else ' and'} {last}" if first else last
+
+
+def _by_language(counts: Iterable[tuple[str, int]]) -> str:
+    return _and(f"{number:,} in {language(code)}" for code, number in sorted(counts))
+
+
+def _model(name: str) -> str:
+    return f"the local model {PurePath(name).name}" if PurePath(name).is_absolute() else name
+
+
+def _data(project: Project) -> Iterator[str]:
+    items = Item.objects.of(project)
+    if total := items.count():
+        texts = items.values("language", "twin_key").distinct().count()
+        counts = _by_language(items.values_list("language").annotate(Count("pk")))
+        repeats = f", with {texts:,} distinct texts" if texts < total else ""
+        yield f"The data are {counted(total, 'message')} ({counts}){repeats}."
+
+
+def _raters(round: Round, noun: str) -> str:
+    answered = round.assignments.filter(state=Assignment.State.ANSWERED)
+    kinds = Counter(kind for _, kind in answered.values_list("rater", "rater__kind").distinct())
+    simulated = kinds.pop(Rater.Kind.SIMULATED, 0)
+    who = [counted(kinds.total(), noun)] if kinds or not simulated else []
+    who += [f"{counted(simulated, 'simulated rater')} (not people)"] if simulated else []
+    each = list(answered.values_list("task__language").annotate(n=Count("rater", distinct=True)))
+    return _and(who) + (f", {_by_language(each)}," if len(each) > 1 else "")
+
+
+def _rules(round: Round) -> str:
+    versions = _and(map(str, guideline_versions(round)))
+    return f"schema {round.schema.name} version {round.schema.version}, guidelines version {versions}"
+
+
+def _shortfall(round: Round) -> Iterator[str]:
+    short = round.tasks.filter(answers__lt=round.overlap or 1).count()
+    skips = round.assignments.filter(state=Assignment.State.SKIPPED).count()
+    late = round.assignments.filter(state=Assignment.State.SURPLUS).count()
+    found = [
+        *([f"{counted(short, 'task')} with fewer answers than planned"] if short else []),
+        *([counted(skips, "skip")] if skips else []),
+        *([f"{counted(late, 'late answer')}, left out"] if late else []),
+    ]
+    if found:
+        yield f"The round had {_and(found)}."
+
+
+def _labels(round: Round) -> Iterator[str]:
+    if not (labelled := round.tasks.filter(answers__gt=0).count()):
+        return
+    pilots = [pilot for pilot in pilots_before(round) if pilot.tasks.filter(answers__gt=0).exists()]
+    opening = f"After {counted(len(pilots), 'pilot')}, in" if pilots else "In"
+    yield (
+        f"{opening} the round “{round.name}”, {_raters(round, 'annotator')} labelled "
+        f"{counted(labelled, 'message')}, with {counted(round.overlap or 1, 'answer')} planned for each "
+        f"({_rules(round)})."
+    )
+    yield from _shortfall(round)
+    sources = dict(round.gold.values_list("source").annotate(Count("pk")))
+    if round.overlap == 1:
+        yield "With one answer for each message, that answer is the gold, and agreement cannot be measured."
+    else:
+        yield (
+            f"The gold is the majority vote; {counted(sources.get('adjudicated', 0), 'question')} went by an "
+            f"adjudicator's decision, and {sources.get('pending', 0):,} remained undecided."
+        )
+
+
+def _statements(project: Project, validation: Sequence[Row]) -> Iterator[str]:
+    if not (stated := Item.objects.of(project).exclude(implied_statement="")).exists():
+        return
+    extractors = {extractor.name: extractor for extractor in extractors_used(project)}
+    written = Extraction.objects.filter(item__in=stated).exclude(statement="")
+    origins = []
+    for name, number in written.values_list("model").annotate(Count("pk")).order_by("model"):
+        how = ""
+        if one := extractors.get(name):
+            recipe = one.recipe
+            how = (
+                f" ({recipe['base']}, fine-tuned on {counted(sum(one.pairs.values()), 'pair')} for "
+                f"{counted(recipe['epochs'], 'epoch')}, in batches of {recipe['batch_size']}, at a learning "
+                f"rate of {recipe['learning_rate']:g}, with seed {recipe['seed']})"
+            )
+        origins.append(f"{number:,} extracted by {_model(name)}{how}")
+    if others := stated.count() - written.count():
+        origins.append(f"{others:,} supplied with the data")
+    yield f"There are {counted(stated.count(), 'implied statement')}: {_and(origins)}."
+    changed, accepted = (sum(row[key] for row in validation) for key in ("changed", "accepted"))
+    if changed + accepted:
+        yield (
+            f"Validation settled {changed + accepted:,} items, and changed the statement or message of "
+            f"{changed:,}."
+        )
+    else:
+        yield "They were not validated."
+
+
+def _settings(output: Output) -> str:
+    given = {name: output.settings.get(name, output.settings.get(SENT_AS.get(name))) for name in SAMPLING}
+    words = {"top_p": "top-p {}", "max_new_tokens": "at most {} new tokens"}
+    said = [
+        words.get(name, f"{name.replace('_', ' ')} {{}}").format(value)
+        for name, value in given.items()
+        if value is not None
+    ]
+    revision = [f"revision {output.revision.removeprefix('sha256:')[:12]}"] if output.revision else []
+    return ", ".join([*(["imported"] if output.source_id else []), *revision, *said])
+
+
+def _generation(evidence: Evidence) -> Iterator[str]:
+    if not (outputs := evidence.outputs):
+        return
+    by_model = defaultdict(list)
+    for output in outputs:
+        by_model[output.model].append(output)
+    models = [
+        f"{_model(model)} in {_and(map(language, sorted({one.item.language for one in made})))} "
+        f"({', or '.join(sorted(set(map(_settings, made))))})"
+        for model, made in sorted(by_model.items())
+    ]
+    items = {output.item_id: output.item.language for output in outputs}
+    answered = _by_language(Counter(items.values()).items())
+    yield (
+        f"We analysed {counted(len(outputs), REPLIES)} to {counted(len(items), 'message')} ({answered}), "
+        f"written by {_and(models, '; ')}."
+    )
+
+    # As they were when they ran. An imported condition means whatever its maker meant.
+    generated = {output.condition for output in outputs if not output.source_id}
+    ran = Experiment.objects.of(evidence.project).order_by("pk")
+    about = {name: one.description for name, one in conditions_of(evidence.project).items()}
+    about |= {name: one.description for experiment in ran for name, one in experiment.templates.items()}
+    conditions = [
+        f"{name} ({text[0].lower()}{text[1:]})" if name in generated and (text := about.get(name)) else name
+        for name in evidence.conditions
+    ]
+    yield f"The conditions were {_and(conditions, '; ' if generated else ', ')}."
+    in_force = {output.pk for output in outputs}
+    for experiment in ran:
+        if experiment.left_out and not in_force.isdisjoint(experiment.outputs.values_list("pk", flat=True)):
+            reasons = _and(
+                (f"{one['count']:,} for the reason “{one['reason']}”" for one in experiment.left_out), "; "
+            )
+            yield f"The experiment “{experiment.name}” left messages out: {reasons}."
+    flags = Counter(flag for output in outputs for flag in output.flags)
+    if raised := [f"{flags[flag]:,} as “{FLAG_NAMES[flag].lower()}”" for flag in FLAGS if flags[flag]]:
+        yield f"Automatic checks flagged {_and(raised)}; these were kept."
+    if evidence.stale:
+        yield (
+            f"We left out {counted(len(evidence.stale), REPLIES)} whose message or labels had changed since."
+        )
+
+
+def _metrics(evidence: Evidence) -> Iterator[str]:
+    if not evidence.outputs:
+        return
+    if signatures := scored.signatures(evidence.project):
+        yield f"We computed {_and(signatures.values(), '; ')}."
+    yield (
+        "Length is in words. The duplicate rate is the share of replies that repeat an earlier one "
+        "exactly, and the repetition rate is that of Cettolo et al. (2014); both count each distinct "
+        "message once."
+    )
+
+
+def _judges(evidence: Evidence, counts: Sequence[Row]) -> Iterator[str]:
+    if not evidence.judges.rows:
+        return
+    scales = scales_in(evidence.panel[0].schema.parsed)
+    replies = {(row.language, row.model, row.item, row.condition) for row in evidence.judges.rows}
+    yield (
+        f"{counted(len(evidence.panel), 'model judge')} rated {counted(len(replies), REPLIES)} for "
+        f"{_and(scale.label['en'].lower() for scale in scales)}, blind to model and condition: "
+        f"{_and(map(judged.describe, evidence.panel), '; ')}."
+    )
+    if failed := sum(row["failed"] for row in counts):
+        yield f"We left out {counted(failed, 'answer')} that could not be read."
+
+
+def _study(source: Source) -> Iterator[str]:
+    assert source.study
+    study, round = source.study, source.study.round
+    scales, choice = scales_in(round.schema.parsed), choice_in(round.schema.parsed)
+    rated = {(str(row.language), row.item) for row in source.rows}
+    items = _by_language(Counter(code for code, _ in rated).items())
+    asked = (
+        [f"rated each reply ({', '.join(scale.label['en'].lower() for scale in scales)})"] if scales else []
+    )
+    if choice:
+        how = "ranked the best" if choice.type == "rank" else "picked the best"
+        asked.append("picked the better of each pair" if study.design == Study.Design.PAIRS else how)
+    yield (
+        f"In the study “{round.name}”, {_raters(round, 'evaluator')} saw the replies of "
+        f"{_model(study.model)} in the conditions {_and(study.conditions)}, to a stratified sample of "
+        f"{counted(len(rated), 'message')} ({items}; seed {round.seed})."
+    )
+    yield (
+        f"Blind to model and condition, and with positions balanced, they {_and(asked)}, under "
+        f"{_rules(round)}, with {counted(round.overlap or 1, 'answer')} planned for each task and "
+        f"{round.assignments.filter(state=Assignment.State.ANSWERED).count():,} given in all."
+    )
+    yield from _shortfall(round)
+    if sentence := study.detectable.get("sentence"):
+        yield sentence
+
+
+def _analysis(evidence: Evidence, tables: Tables) -> Iterator[str]:
+    if tests := tables["tests"]:
+        families: dict[str, dict[str, None]] = defaultdict(dict)
+        for test in tests:
+            families[test["family"]][f"{test['a']}–{test['b']}"] = None
+        ways = {
+            "exact": "from all sign flips for up to 50 messages",
+            "normal": "from the normal approximation, corrected for ties, for more than 50 messages",
+        }
+        used = [text for name, text in ways.items() if any(test["method"] == name for test in tests)]
+        kinds = {test["source"] for test in tests}
+        corrections = [
+            *(
+                ["by Holm's method within each language, model and scale for ratings"]
+                if kinds - {"metrics"}
+                else []
+            ),
+            *(
+                ["by Benjamini–Hochberg over all metrics of a language and model"]
+                if "metrics" in kinds
+                else []
+            ),
+        ]
+        yield (
+            "The unit of analysis is the message: raters were averaged first, then repeats of a text, and "
+            "translations where languages are pooled. We compared conditions by two-sided Wilcoxon "
+            "signed-rank tests with Pratt's treatment of "
+            f"zeros{', taking p ' + _and(used) if used else ''}. We corrected p {_and(corrections)}, at the "
+            "0.05 level, within each of these families: "
+            f"{'; '.join(', '.join(family) for family in families.values())}. Effect sizes are "
+            "matched-pairs rank-biserial correlations, and intervals are 95% and not corrected. The effect "
+            "at equal length is the intercept of the difference in score on the difference in log(1 + "
+            "words), with HC3 errors."
+        )
+    if tables["preferences"]:
+        yield (
+            "Strengths are Plackett–Luce (for pairs, Bradley–Terry) estimates. Their intervals, and those "
+            "of the shares, are Wilson's at the effective sample size, with the message as the unit."
+        )
+    if rows := tables["alternative_annotator"]:
+        yield (
+            "We applied the alternative annotator test (Calderon et al. 2025) with ε = "
+            f"{rows[0]['epsilon']:g}, over messages, and corrected the judges' means by prediction-powered "
+            "inference (PPI++), with the larger of its own variance and a jackknife's."
+        )
+    yield (
+        f"Agreement is Krippendorff's α. The analysis ran in Counterscope {version('counterscope')}, with "
+        f"scipy {version('scipy')} and krippendorff {version('krippendorff')}, and the seed "
+        f"{evidence.project.seed}."
+    )

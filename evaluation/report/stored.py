@@ -1,0 +1,68 @@
+"""A project's stored report, and the job that brings it up to date."""
+
+import json
+
+from django.db import transaction
+from django.db.models import Count, Max
+from django.urls import reverse
+from django.utils import timezone
+
+from annotator.agreement import stored as agreement
+from annotator.models import Item, ItemChange, Round
+from counterscope.core.digests import fingerprint
+from counterscope.core.jobs import control
+from counterscope.core.jobs.kinds import job_kind
+from counterscope.core.jobs.leases import Work
+from counterscope.core.models import Job, Project, State, User
+from counterscope.errors import InputError
+from evaluation.judges import stored as judged
+from evaluation.metrics import stored as scored
+from evaluation.models import StudyReport
+from evaluation.report import content
+from evaluation.report.stand_in import EPSILONS, USUAL_RATERS
+from generation.models import Extraction
+
+KIND = "report"
+
+
+def inputs(project: Project) -> str:
+    """Changes whenever anything behind the report does. The metrics' state covers the outputs."""
+    return fingerprint(
+        [agreement.inputs(round) for round in Round.objects.of(project)],
+        Item.objects.of(project).aggregate(Count("pk")),
+        ItemChange.objects.filter(item__project=project).aggregate(Max("pk")),
+        Extraction.objects.filter(item__project=project).aggregate(Max("created_at")),
+        scored.state(project),
+        judged.state(project),
+    )
+
+
+def latest_job(project: Project) -> Job | None:
+    return project.jobs.filter(kind=KIND).order_by("pk").last()
+
+
+@transaction.atomic
+def request_report(project: Project, by: User | None, raters: str = USUAL_RATERS) -> Job:
+    """A job that has yet to start serves a second request too; a running one may have missed new answers."""
+    if raters not in EPSILONS:
+        raise InputError(f"Say who rated: {', '.join(EPSILONS)}.", field="raters")
+    if not Item.objects.of(project).exists():
+        raise InputError("The project has no items yet, so there is nothing to report.")
+    job = latest_job(project)
+    if job and job.state == State.QUEUED and job.params["raters"] == raters:
+        return job
+    url = reverse("report", args=[project.slug])
+    return control.submit(KIND, "The report", project=project, by=by, params={"raters": raters}, url=url)
+
+
+@job_kind(KIND)
+def compute(work: Work) -> None:
+    project = Project.objects.get(jobs=work.chunk.job_id)
+    # Noted first, so that an answer given while the report is computed makes it stale.
+    basis, began = inputs(project), timezone.now()
+    report = content.build(project, work.params["raters"]) | {"computed": f"{began:%Y-%m-%d at %H:%M} UTC"}
+    fields = {"inputs": basis, "content_json": json.dumps(report, allow_nan=False), "created_at": began}
+    with work.commit():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        if not StudyReport.objects.filter(project=project, created_at__gt=began).exists():
+            StudyReport.objects.update_or_create(project=project, defaults=fields)
