@@ -25,6 +25,7 @@ class Grid:
     """The first `words` columns hold names, and the others figures, but for a last column of `prose`.
 
     Lines that agree in their first `grouped` cells show those once. A page folds a `detail` away.
+    Figures that may be `marked` with a sign after them are set flush left, so that their digits line up.
     """
 
     key: str
@@ -37,13 +38,21 @@ class Grid:
     grouped: int = 1
     detail: bool = False
     prose: bool = False
+    marked: bool = False
     drawn: tuple[str, ...] = ()
 
     @property
     def kinds(self) -> list[str]:
         """Each column's class on a page."""
-        kinds = ["name" if at < self.words else "num" for at in range(len(self.columns))]
+        kinds = [
+            "name" if at < self.words else "marked" if self.marked else "num"
+            for at in range(len(self.columns))
+        ]
         return [*kinds[:-1], "sentences"] if self.prose else kinds
+
+    @property
+    def headings(self) -> list[tuple[str, str]]:
+        return list(zip(self.columns, self.kinds, strict=True))
 
     @property
     def rows(self) -> list[tuple[Line, bool, list[tuple[str, str]]]]:
@@ -58,7 +67,9 @@ class Grid:
 
     def as_latex(self, caption: str, notes: Sequence[str] = (), *, fit: bool = False) -> list[str]:
         """One float, or several for a long table."""
-        align = "".join({"name": "l", "num": "r", "sentences": "p{8cm}"}[kind] for kind in self.kinds)
+        align = "".join(
+            {"name": "l", "marked": "l", "num": "r", "sentences": "p{8cm}"}[kind] for kind in self.kinds
+        )
         longest = max(len(line.cells[-1]) for line in self.lines) if self.prose else 0
         pages = list(batches(self.lines, max(1, LATEX_LINES // (1 + longest // LATEX_PROSE))))
         return [

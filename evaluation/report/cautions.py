@@ -61,15 +61,16 @@ def _of_replies(test: Row, index: Tests) -> Iterator[str]:
         yield "The ranks and the means point opposite ways."
     if test["ties"] > test["n"] / 2:
         yield f"Only {test['n'] - test['ties']:,} of {counted(test['n'], 'message')} differ."
+    control = index.control(test)
+    holds = direction(control) == sign
     if adjusted and adjusted["p"] is None:
         yield "It cannot be tested at equal length."
     elif adjusted and direction_at_equal_length(test) != sign:
         how = "Reversed" if direction_at_equal_length(test) else "Not significant"
-        remark = ", an extrapolation" if adjusted["extrapolated"] else ""
-        yield f"{how} at equal length ({figure(adjusted['effect'])}{remark})."
-    elif adjusted and adjusted["extrapolated"]:
+        yield f"{how} at equal length{', which is an extrapolation' if adjusted['extrapolated'] else ''}."
+    elif adjusted and adjusted["extrapolated"] and not holds:
         yield "One condition is nearly always longer, so length cannot be ruled out."
-    if (control := index.control(test)) and control["n"] and direction(control) != sign:
+    if control and control["n"] and not holds:
         yield f"Not found against the control {control['a']}."
     if (clean := index.like(test, subset=UNFLAGGED)) and direction(clean) != sign:
         yield (
@@ -82,15 +83,18 @@ def _of_raters(test: Row, agreement: Sequence[Row]) -> Iterator[str]:
     rows = [
         row
         for row in agreement
-        if (row["between"], row["round"], row["language"])
-        == (test["source"], test["round"], test["language"])
+        if (row["between"], row["round"]) == (test["source"], test["round"])
         and (row["question"] == test["metric"] or (test["metric"] == OVERALL and row["level"] != "nominal"))
     ]
+    # A choice has no α over all languages, and then any one language may give cause for doubt.
+    rows = [row for row in rows if row["language"] == test["language"]] or ([] if test["language"] else rows)
     weak = [row for row in rows if row["reading"] == "unreliable" and not row["ceiling"]]
+    who = "judges" if test["source"] == "judges" else "raters"
     if weak and test["metric"] == OVERALL:
-        yield f"The {test['source']} agree poorly on {len(weak)} of {counted(len(rows), 'scale')}."
+        yield f"The {who} agree poorly on {len(weak)} of {counted(len(rows), 'scale')}."
     elif weak:
-        yield f"The {test['source']} agree poorly (α {figure(weak[0]['alpha'], 2)})."
+        lowest = figure(min(row["alpha"] for row in weak), 2)
+        yield f"The {who} agree poorly (α {'down to ' * (len(rows) > 1)}{lowest})."
 
 
 def _of_judges(test: Row, index: Tests, studies: Sequence[str], alone: bool) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from counterscope.core.digests import fingerprint
-from counterscope.core.formats import UNDEFINED, figure, interval, language, percent
+from counterscope.core.formats import UNDEFINED, figure, interval, language
 from counterscope.core.grids import Grid, Line, footnoted, footnotes
 from evaluation.comparisons.formats import source_title
 from evaluation.report.cautions import Tests
@@ -67,7 +67,10 @@ class Sheet:
 
     def value(self, row: Row, number: float | None) -> str:
         measure = self.measure(row)
-        return signed_percent(number) if measure["is_share"] else figure(number, measure["decimals"])
+        if number is None or not measure["is_share"]:
+            return figure(number, measure["decimals"])
+        # A difference between shares is in percentage points.
+        return figure(100 * number, 1) + (" pp" if row.get("a") else "%")
 
     def span(self, row: Row, bounds: tuple[float, float] | None) -> str:
         return " to ".join(self.value(row, bound) for bound in bounds) if bounds else UNDEFINED
@@ -91,10 +94,6 @@ def headline(source: Row) -> list[str]:
     if OVERALL in found:
         return [name for name, measure in found.items() if name == OVERALL or measure["is_share"]]
     return [name for name, measure in found.items() if measure["better"]]
-
-
-def signed_percent(share: float | None) -> str:
-    return percent(None if share is None else round(share, 3) + 0.0).replace("-", "−")
 
 
 def with_interval(value: float | None, bounds: tuple[float, float] | None, decimals: int = 2) -> str:

@@ -120,6 +120,7 @@ def _means(sheet: Sheet, source: Row, subset: str, key: str, title: str) -> Grid
         {"Messages": _messages} | each(_headings(source), cell),
         about,
         detail=subset != ALL,
+        marked=True,
     )
 
 
@@ -192,8 +193,8 @@ def _preferences(sheet: Sheet, source: Row) -> Iterator[Grid | Figure]:
             "Strength’s interval": lambda row: span(row["strength_ci"]),
         },
         f"The share is a mean over messages; chance gives {percent(rows[0]['chance'])}. The Bradley–Terry "
-        "strength is the chance of being picked from among all the conditions, and uses second choices too. "
-        "Intervals are 95%.",
+        "strength is the chance of being picked from among all the conditions, and uses any second choices "
+        "too. Intervals are 95%.",
         note=lambda row: row["note"],
     )
     points = [
