@@ -12,6 +12,7 @@ from annotator.models import Assignment, Decision, Gold, Rater, Round, Task
 from annotator.schemas import Schema
 from annotator.slots import locked_tasks
 from annotator.values import Values, clean, clean_text
+from counterscope.core import audit
 from counterscope.core.digests import seeded
 from counterscope.core.models import Project
 from counterscope.errors import Conflict
@@ -79,4 +80,8 @@ def decide(row: Gold, rater: Rater, value: Any, *, reason: str = "", seen: str |
         task=task, question=question.name, value=value, rater=rater, reason=reason, basis=now.basis
     )
     settle_and_apply(round, [task])
+    wording = question.wording_of(value)
+    said = f"{question.name} for item “{task.item}” ({task.language}) in “{round}”: {wording}"
+    verb = "Changed the decision on" if last else "Decided"
+    audit.record(round.project_id, audit.Topic.ADJUDICATIONS, f"{verb} {said}.", by=rater.name)
     return decision

@@ -7,7 +7,7 @@ from django.db import IntegrityError, transaction
 from annotator import guidelines, schema_files
 from annotator.models import SchemaVersion
 from annotator.schemas import Schema
-from counterscope.core import accounts
+from counterscope.core import access, accounts
 from counterscope.core.models import Project, Role, User
 from counterscope.errors import InputError
 
@@ -45,7 +45,7 @@ def create_project(
             if lead:
                 accounts.grant(project, lead, {Role.LEAD: []})
     except IntegrityError:
-        raise InputError(f"There is already a project “{slug}”.", field="slug") from None
+        raise access.slug_taken(slug) from None
     return project
 
 

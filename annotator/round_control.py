@@ -6,7 +6,10 @@ from django.db.models import Count, F, Q, QuerySet
 from annotator import answers, rounds, slots, team
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Round, Task
+from counterscope.core import audit
 from counterscope.core.bulk import paced
+from counterscope.core.formats import counted
+from counterscope.tables.table import listed
 
 State = Assignment.State
 
@@ -15,7 +18,11 @@ def set_status(round: Round, status: str) -> None:
     """Paused, no task is handed out but answers still count. Closed, nothing changes any more."""
     was_closed = round.status == Round.Status.CLOSED
     round.status = status
-    round.save(update_fields=["status"])
+    with transaction.atomic():
+        round.save(update_fields=["status"])
+        if was_closed != (status == Round.Status.CLOSED):
+            said = f"Reopened “{round}”." if was_closed else f"Closed “{round}”. Later answers do not count."
+            audit.record(round.project_id, audit.Topic.EXCLUSIONS, said)
     if status == Round.Status.CLOSED:
         slots.release(round.assignments.all())
     elif was_closed:
@@ -75,4 +82,13 @@ def _mark_short(round: Round, tasks: QuerySet[Task], short: bool) -> int:
                 task_slots.save()
             settle_and_apply(round, [one.task for one in unfinished])
             changed += len(unfinished)
+            if unfinished:
+                _record_short(round, [one.task for one in unfinished], short)
     return changed
+
+
+def _record_short(round: Round, tasks: list[Task], short: bool) -> None:
+    which = f"{counted(len(tasks), 'task')} in “{round}” ({tasks[0].language})"
+    act = f"Closed {which} short of their overlap" if short else f"Reopened {which}"
+    keys = listed((task.item.key for task in tasks), most=len(tasks))
+    audit.record(round.project_id, audit.Topic.EXCLUSIONS, f"{act}: {keys}.")

@@ -34,7 +34,7 @@ def set_roles(project: Project, user: User, roles: accounts.Roles) -> None:
         leads = list(project.memberships.filter(role=Role.LEAD).values_list("user", flat=True))
         if leads == [user.pk] and Role.LEAD not in roles:
             raise Conflict(f"{user.username} is the only lead. Make someone else a lead first.")
-        project.memberships.filter(user=user).exclude(role__in=list(roles)).delete()
+        accounts.revoke(project, user, keep=roles)
         accounts.grant(project, user, roles)
         if not roles:
             user.links.filter(project=project, purpose=Link.Purpose.PASSWORD).delete()

@@ -48,9 +48,12 @@ Reading = Mapping[str, str]
 Answerer = Callable[[Assignment, random.Random], tuple[Values, str]]
 
 
-def ensure(say: Callable[[str], None]) -> Project:
+def ensure(say: Callable[[str], None]) -> Project | None:
     """The demo, built if it is not there. Administrators get every role in a new one."""
     if project := Project.objects.filter(is_demo=True).first():
+        if project.deleted_at:
+            say("The demo project has been deleted. Until it is erased, the list of projects shows it.")
+            return None
         return project
     if Project.objects.filter(slug=SLUG).exists():
         raise InputError(

@@ -6,6 +6,7 @@ from django.db.models import Count
 
 from annotator import exports, gold, rounds
 from annotator.models import Round
+from counterscope.core import audit
 from counterscope.core.models import Project
 from counterscope.errors import InputError
 from evaluation.exports import judged_table, ratings_table, scores_table
@@ -48,6 +49,15 @@ def table(
     if round:
         raise InputError(f"{what.capitalize()} belong to no round; leave --round out.")
     return outputs_table(project) if what == "outputs" else scores_table(project)
+
+
+def record(project: Project, what: str, round_name: str | None, format: str, **extras: bool) -> None:
+    """Note an export in the audit log. Call it before the first row leaves."""
+    added = {"names": "raters’ names", "with_votes": "vote shares", "with_surplus": "late answers"}
+    said = "Exported " + ("the judges’ " if extras.get("judges") else "") + what
+    said += (f" in “{round_name}”" if round_name else "") + f" as {format}"
+    said += "".join(f", with {words}" for name, words in added.items() if extras.get(name))
+    audit.record(project.pk, audit.Topic.EXPORTS, f"{said}.")
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,18 @@ if PUBLIC_URL:
     if _address.scheme == "https":
         SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
         SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+        # The health check comes from the machine itself, not through the proxy.
+        SECURE_SSL_REDIRECT, SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = True, _address.netloc, ["^healthz$"]
+        SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS = 180 * 24 * 3600, True
+        # Joining the browsers' HSTS preload list is hard to undo, and for the domain's owner to decide.
+        SILENCED_SYSTEM_CHECKS = ["security.W021"]
+# The server itself speaks no TLS, so an https address means at least one proxy.
+_proxies = os.environ.get("COUNTERSCOPE_PROXIES") or ("1" if PUBLIC_URL.lower().startswith("https:") else "0")
+if not _proxies.isdecimal():
+    raise ImproperlyConfigured(f"COUNTERSCOPE_PROXIES must be a number of proxies, not “{_proxies}”.")
+PROXIES = int(_proxies)
+# Nothing is cached, and Django's default cache would unpickle whatever came to be.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.dummy.DummyCache"}}
 
 INSTALLED_APPS = [
     "counterscope_site",
@@ -103,9 +115,11 @@ MIDDLEWARE = [
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "counterscope.core.middleware.page_policy",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "counterscope.core.audit.note_who_acts",
     "django_htmx.middleware.HtmxMiddleware",
     # Before the CSRF check, so that someone whose cookies are gone is asked to sign in, not refused.
     "counterscope.core.middleware.SignInRequired",

@@ -13,7 +13,7 @@ from counterscope.core import access
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import ACTIVE, Project, Role
 from counterscope.tables.writing import CONTENT_TYPES, write_table
-from counterscope_site import exports, standing
+from counterscope_site import deletion, exports, standing
 
 
 @login_not_required
@@ -30,6 +30,7 @@ def projects(request: Request) -> HttpResponse:
         (project, access.roles_of(request.user, project.pk)) for project in access.projects_of(request.user)
     ]
     context = {"projects": mine, "may_create": access.may_create_projects(request.user)}
+    context["deleted"] = deletion.deleted_projects(request.user)
     return render(request, "site/projects.html", context)
 
 
@@ -62,6 +63,7 @@ def download(request: Request, project: Project, what: str) -> StreamingHttpResp
     ending = "csv" if format == "spreadsheet" else format
     chunks = write_table(columns, rows, ending, for_spreadsheet=format == "spreadsheet")
     first = next(chunks, b"")  # a table too large for its format is refused here, while we can still say so
+    exports.record(project, what, round_name, ending, **extras)
     name = "-".join(filter(None, [project.slug, round_name, "judges" * extras["judges"], what]))
     headers = {"Content-Disposition": content_disposition_header(True, f"{name}.{ending}")}
     return StreamingHttpResponse(chain([first], chunks), content_type=CONTENT_TYPES[ending], headers=headers)

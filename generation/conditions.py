@@ -9,6 +9,7 @@ from django.db import IntegrityError, transaction
 
 from annotator.models import Item
 from annotator.projects import labelling_schema
+from counterscope.core import audit
 from counterscope.core.models import Project
 from counterscope.errors import InputError
 from counterscope.tables.table import quoted
@@ -162,9 +163,11 @@ def change_condition(project: Project, template: Template) -> None:
     )
 
 
+@transaction.atomic
 def remove_condition(project: Project, name: str) -> None:
     """A built-in goes back to how it was shipped. Outputs stay."""
     followers = [one.name for one in conditions_of(project).values() if one.length_of == name]
     if followers and name not in builtin_conditions():
         raise InputError(f"{followers[0]} takes its length from {name}. Change or remove that first.")
-    Condition.objects.filter(project=project, name=name).delete()
+    if Condition.objects.filter(project=project, name=name).delete()[0]:
+        audit.record(project.pk, audit.Topic.DELETIONS, f"Removed the project’s own condition “{name}”.")

@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 from django.views.decorators.debug import sensitive_variables
 
+from counterscope.core import audit
 from counterscope.core.models import ACTIVE, Chunk, User
 from counterscope.errors import Conflict, InputError
 from generation.models import Endpoint
@@ -48,6 +49,8 @@ def save_endpoint(
     try:
         with transaction.atomic():
             changed.save()
+            said = f"Pointed the endpoint “{changed}” at {_origin(changed.url)[1]}."
+            audit.record(None, audit.Topic.ACCESS, said)
     except IntegrityError:
         raise InputError(f"There is already an endpoint “{changed.name}”.", field="name") from None
     return changed
@@ -58,9 +61,11 @@ def _origin(url: str) -> tuple[str, str, int | None]:
     return parsed.scheme, parsed.host, parsed.port
 
 
+@transaction.atomic
 def remove_endpoint(by: User, endpoint: Endpoint) -> None:
     """Its outputs stay."""
     require_administrator(by)
     if Chunk.objects.filter(affinity=endpoint.name, state__in=ACTIVE).exists():
         raise Conflict(f"A job still needs “{endpoint.name}”. Let it finish, or cancel it.")
     endpoint.delete()
+    audit.record(None, audit.Topic.DELETIONS, f"Removed the endpoint “{endpoint}”.")

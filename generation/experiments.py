@@ -5,9 +5,11 @@ from dataclasses import asdict
 
 from django.db import transaction
 
+from counterscope.core import audit
 from counterscope.core.bulk import batches, paced
 from counterscope.core.jobs.control import Piece, submit
 from counterscope.core.models import ACTIVE, Project, User
+from counterscope.tables.table import listed
 from generation.engines import choice_named
 from generation.models import Endpoint, Experiment, Subject
 from generation.orders import Order
@@ -54,6 +56,9 @@ def start_experiment(plan: Plan, by: User | None = None) -> Experiment:
                 url=experiment.get_absolute_url(),
             )
             experiment.save(update_fields=["job"])
+            if without := design.selection.without:
+                said = f"Left {listed(without)} out of the experiment “{experiment}”."
+                audit.record(plan.project.pk, audit.Topic.EXCLUSIONS, said)
     finally:
         Experiment.objects.filter(pk=experiment.pk, job=None).delete()
     return experiment

@@ -10,6 +10,7 @@ from annotator import answer_tables
 from annotator.agreement import formats, layout, stored
 from annotator.models import AgreementReport
 from annotator.views.rounds import round_of
+from counterscope.core import audit
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import Project, State
 from counterscope.errors import Conflict
@@ -55,5 +56,6 @@ def download(request: Request, project: Project, pk: int, format: str) -> HttpRe
         outdated = f"Computed on {report.created_at:%Y-%m-%d at %H:%M} UTC; the round has changed since."
         content["notes"] = [outdated, *content["notes"]]
     write, content_type = formats.DOWNLOADS[format]
+    audit.record(project.pk, audit.Topic.EXPORTS, f"Exported the agreement in “{round}” as {format}.")
     disposition = content_disposition_header(True, f"{project.slug}-{round.name}-agreement.{format}")
     return HttpResponse(write(content), content_type, headers={"Content-Disposition": disposition})

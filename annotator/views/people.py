@@ -90,6 +90,6 @@ def reset_password(request: Request, project: Project, pk: int) -> HttpResponse:
 @require_POST
 @project_view()
 def withdraw_invitation(request: Request, project: Project, pk: int) -> HttpResponse:
-    get_object_or_404(project.links, pk=pk, purpose=Link.Purpose.JOIN).delete()
+    accounts.withdraw(get_object_or_404(project.links, pk=pk, purpose=Link.Purpose.JOIN))
     messages.success(request, "The invitation no longer works.")
     return redirect("people", project.slug)

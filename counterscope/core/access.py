@@ -8,6 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
+from django.utils.formats import date_format
 from django_htmx.middleware import HtmxDetails
 
 from counterscope.core.models import Membership, Project, Role, User
@@ -26,14 +27,15 @@ class Request(HttpRequest):
 
 
 def projects_of(user: User) -> QuerySet[Project]:
-    projects = Project.objects.order_by("name", "pk")
+    projects = Project.objects.live().order_by("name", "pk")
     return projects if user.is_superuser else projects.filter(memberships__user=user).distinct()
 
 
 def roles_of(user: User, project_id: int) -> dict[str, list[str]]:
-    """Each role that the user holds, with its languages (empty for all)."""
-    roles = dict(Membership.objects.filter(user=user, project=project_id).values_list("role", "languages"))
-    if user.is_superuser:
+    """Each role that the user holds, with its languages (empty for all). None in a deleted project."""
+    held = Membership.objects.filter(user=user, project=project_id, project__deleted_at=None)
+    roles = dict(held.values_list("role", "languages"))
+    if user.is_superuser and (roles or Project.objects.live().filter(pk=project_id).exists()):
         roles.setdefault(Role.LEAD.value, [])
     return roles
 
@@ -74,7 +76,23 @@ def project_named(slug: str) -> Project:
     """For commands, whose user has the database anyway."""
     project = Project.objects.filter(slug=slug).first()
     if project is None:
-        known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True))
+        known = ", ".join(Project.objects.live().order_by("slug").values_list("slug", flat=True))
         hint = f"The projects are: {known}." if known else "Make one with create_project."
         raise InputError(f"There is no project “{slug}”. {hint}")
+    if project.deleted_at:
+        undo = f" `counterscope restore_project {slug}` brings it back." if project.restorable else ""
+        raise InputError(f"The project “{slug}” has been deleted.{undo}")
     return project
+
+
+def slug_taken(slug: str) -> InputError:
+    holder = Project.objects.filter(slug=slug).first()
+    if holder is None or holder.deleted_at is None:
+        return InputError(f"There is already a project “{slug}”.", field="slug")
+    fate = (
+        f"which its leads can restore until {date_format(holder.erased_from, 'j F Y')}"
+        if holder.restorable
+        else "which a worker has yet to finish erasing"
+    )
+    message = f"“{slug}” is the short name of a deleted project, {fate}. Until then, choose another."
+    return InputError(message, field="slug")

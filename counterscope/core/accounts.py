@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from counterscope.core import audit, formats
 from counterscope.core.access import roles_of
 from counterscope.core.models import Link, Membership, Project, Role, Token, User
 from counterscope.errors import Conflict, InputError
@@ -38,18 +39,61 @@ def account_named(username: str) -> User:
     return user
 
 
+def _record(project_id: int | None, text: str) -> None:
+    audit.record(project_id, audit.Topic.ACCESS, text)
+
+
+def _in_words(roles: Roles) -> str:
+    return " and ".join(
+        f"{role} ({formats.languages(list(codes))})" if codes else role for role, codes in roles.items()
+    )
+
+
+@transaction.atomic
 def grant(project: Project, user: User, roles: Roles) -> None:
     """Give these roles in these languages. The person's other roles stay."""
-    for role, languages in roles.items():
-        Membership.objects.update_or_create(
-            project=project, user=user, role=role, defaults={"languages": sorted(set(languages))}
+    for role, given in roles.items():
+        languages = sorted(set(given))
+        held, new = Membership.objects.select_for_update().get_or_create(
+            project=project, user=user, role=role, defaults={"languages": languages}
         )
+        if new:
+            _record(project.pk, f"Made {user} {_in_words({role: languages})}.")
+        elif held.languages != languages:
+            old, now = formats.languages(held.languages), formats.languages(languages)
+            _record(project.pk, f"Changed {user}’s {role} role from {old} to {now}.")
+            held.languages = languages
+            held.save(update_fields=["languages"])
 
 
+@transaction.atomic
+def revoke(project: Project, user: User, *, keep: Roles) -> None:
+    for held in project.memberships.filter(user=user).exclude(role__in=list(keep)).order_by("pk"):
+        held.delete()
+        _record(project.pk, f"Took the {held.role} role from {user}.")
+
+
+@transaction.atomic
 def new_token(user: User, name: str) -> str:
     secret = secrets.token_hex(24)
     Token.objects.create(user=user, name=name, digest=digest(secret))
+    _record(None, f"Made the API token “{name}” for {user}.")
     return secret
+
+
+@transaction.atomic
+def revoke_token(token: Token) -> None:
+    token.delete()
+    _record(None, f"Revoked {token.user}’s API token “{token}”.")
+
+
+@transaction.atomic
+def change_password(user: User, password: str) -> None:
+    """A reset link that is still about would undo it, so that lapses."""
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    user.links.filter(purpose=Link.Purpose.PASSWORD).delete()
+    _record(None, f"Changed {user}’s password.")
 
 
 def live_links() -> QuerySet[Link]:
@@ -70,10 +114,32 @@ def setup_link(demo: Project | None = None) -> str:
     return _issue(Link(purpose=Link.Purpose.SETUP, project=demo, roles={role: [] for role in Role.values}))
 
 
+def _invitation(link: Link) -> str:
+    return f"invitation {link.pk}, for {link.note or 'someone'} as {_in_words(link.roles)}"
+
+
+@transaction.atomic
 def invitation_link(project: Project, roles: Roles, *, by: User | None, note: str = "") -> str:
-    return _issue(Link(purpose=Link.Purpose.JOIN, project=project, roles=roles, note=note, created_by=by))
+    link = Link(purpose=Link.Purpose.JOIN, project=project, roles=roles, note=note, created_by=by)
+    path = _issue(link)
+    _record(project.pk, f"Made {_invitation(link)}.")
+    return path
 
 
+@transaction.atomic
+def withdraw(link: Link) -> None:
+    if not Link.objects.filter(pk=link.pk, used_at=None).delete()[0]:
+        raise Conflict("That invitation has just been used or withdrawn. Check the list of people.")
+    _record(link.project_id, f"Withdrew {_invitation(link)}.")
+
+
+def _record_for_account(user: User, text: str) -> None:
+    """A password opens all of a person's projects, so each of their leads should hear of it."""
+    for log in (None, *user.memberships.values_list("project", flat=True).distinct()):
+        _record(log, text)
+
+
+@transaction.atomic
 def password_link(user: User, project: Project | None = None, *, by: User | None = None) -> str:
     """A path where the user chooses a password. It replaces any earlier one."""
     if by and not may_reset(by, user):
@@ -82,6 +148,8 @@ def password_link(user: User, project: Project | None = None, *, by: User | None
             "so only an administrator can reset this password."
         )
     user.links.filter(purpose=Link.Purpose.PASSWORD).delete()
+    verb = "reset" if user.has_usable_password() else "choose"
+    _record_for_account(user, f"Made a link to {verb} {user}’s password.")
     return _issue(Link(purpose=Link.Purpose.PASSWORD, user=user, project=project, created_by=by))
 
 
@@ -96,7 +164,11 @@ def may_reset(lead: User, user: User) -> bool:
 def find_link(secret: str) -> Link | None:
     """The link, if it still works. It lapses when its maker could no longer make it."""
     link = live_links().filter(digest=digest(secret)).first()
-    if link and (maker := link.created_by):
+    if link is None or (link.project and link.project.deleted_at):
+        return None
+    if link.purpose == Link.Purpose.SETUP and User.objects.filter(is_superuser=True).exists():
+        return None
+    if maker := link.created_by:
         if link.project_id and Role.LEAD not in roles_of(maker, link.project_id):
             return None
         if link.user and not may_reset(maker, link.user):
@@ -111,6 +183,19 @@ def use_link(link: Link, user: User) -> None:
         raise Conflict("This link has just been used.")
     if link.purpose == Link.Purpose.SETUP:
         user.is_superuser = True
-    user.save()
-    if link.project:
-        grant(link.project, user, link.roles)
+    try:
+        if user.pk is None:
+            user.save()
+        else:  # nothing else, since the account may have changed since it was read
+            user.save(update_fields=["password"] if link.user_id else [])
+    except IntegrityError:
+        raise Conflict(f"Someone has just taken the name “{user}”.", field="username") from None
+    with audit.acting(user):
+        if link.purpose == Link.Purpose.SETUP:
+            _record(None, f"Made {user} the first administrator.")
+        elif link.purpose == Link.Purpose.JOIN:
+            _record(link.project_id, f"Accepted {_invitation(link)}.")
+        else:
+            _record_for_account(user, f"Set {user}’s password with a link.")
+        if link.project:
+            grant(link.project, user, link.roles)

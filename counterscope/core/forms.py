@@ -5,9 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, UserCreationForm
 from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest
 
+from counterscope.core import throttle
 from counterscope.core.models import User
 from counterscope.errors import InputError
 
@@ -36,6 +38,43 @@ class NewAccountForm(UserCreationForm):
         super().__init__(*args, **kwargs)
         self.fields["password1"].help_text = "At least 8 characters."
         self.fields["password2"].help_text = ""
+
+
+class SignInForm(AuthenticationForm):
+    throttled: throttle.Throttled | None = None
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        assert self.request
+        try:
+            attempt = throttle.begin(self.request, self.cleaned_data["username"])
+        except throttle.Throttled as error:
+            self.throttled = error
+            raise forms.ValidationError(str(error)) from None
+        cleaned = super().clean()
+        throttle.forgive(attempt)
+        return cleaned
+
+
+class NewPasswordForm(PasswordChangeForm):
+    """Throttled too, or an unattended screen would allow guesses at the password without end."""
+
+    def __init__(self, request: HttpRequest, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(user, *args, **kwargs)
+        self.request = request
+        self.fields["old_password"].widget.attrs.pop("autofocus")
+        self.fields["new_password1"].help_text = "At least 8 characters."
+        self.fields["new_password2"].help_text = ""
+
+    def clean_old_password(self) -> str:
+        try:
+            attempt = throttle.begin(self.request, self.user.get_username())
+        except throttle.Throttled as error:
+            raise forms.ValidationError(str(error)) from None
+        password = super().clean_old_password()
+        throttle.forgive(attempt)
+        return password
 
 
 class TokenForm(forms.Form):

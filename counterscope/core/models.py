@@ -1,3 +1,5 @@
+from datetime import datetime, timedelta
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 from django.db.models import Q
@@ -9,19 +11,39 @@ class User(AbstractUser):
     """An account. `is_superuser` marks an administrator, who may act as the lead of every project."""
 
 
+class ProjectQuerySet(models.QuerySet["Project"]):
+    def live(self) -> "ProjectQuerySet":
+        return self.filter(deleted_at=None)
+
+
 class Project(models.Model):
+    UNDO_FOR = timedelta(days=30)
+
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=120)
     languages = models.JSONField(default=list, help_text="The codes of the items' languages, sorted.")
     seed = models.PositiveIntegerField(default=0, help_text="Fixes the project's samples and orders.")
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
+    deleted_at = models.DateTimeField(null=True, help_text="Set while it is hidden from everyone.")
+    purging = models.BooleanField(default=False, db_default=False, help_text="Its erasure has begun.")
+
+    objects = ProjectQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("home", args=[self.slug])
+
+    @property
+    def erased_from(self) -> datetime:
+        assert self.deleted_at
+        return self.deleted_at + self.UNDO_FOR
+
+    @property
+    def restorable(self) -> bool:
+        return not self.purging and timezone.now() < self.erased_from
 
 
 class Role(models.TextChoices):
@@ -81,6 +103,45 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class PasswordTry(models.Model):
+    """A recent password that was wrong, or is being checked. The name and the address are hashed."""
+
+    account = models.CharField(max_length=64, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Try at {self.at}"
+
+
+class Event(models.Model):
+    """An entry in the audit log of a project or, with none, of the site. Rows are never changed."""
+
+    class Topic(models.TextChoices):
+        ACCESS = "access", "Roles and access"
+        EXCLUSIONS = "exclusions"
+        ADJUDICATIONS = "adjudications"
+        EXPORTS = "exports"
+        DELETIONS = "deletions"
+
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="events", db_index=False)
+    topic = models.CharField(max_length=20, choices=Topic)
+    actor = models.CharField(max_length=200)
+    text = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["project", "id"], name="events_in_order"),
+            models.Index(fields=["project", "topic", "id"], name="events_by_topic"),
+            models.Index(fields=["project", "actor", "id"], name="events_by_actor"),
+            models.Index(fields=["project", "actor", "topic", "id"], name="events_by_both"),
+        ]
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class State(models.TextChoices):

@@ -1,6 +1,6 @@
 """Parquet, read and written."""
 
-import pickle
+import json
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -98,7 +98,7 @@ def write_parquet(
         while batch := list(zip(*islice(remaining, _WRITE_ROWS), strict=True)):
             for seen, cells in zip(kinds, batch, strict=True):
                 seen.update(_kind(cell) for cell in cells if cell is not None)
-            pickle.dump(batch, spool)
+            spool.write(json.dumps(batch).encode() + b"\n")
             batches += 1
         types = [
             pa.string() if str in seen or not seen else pa.float64() if float in seen else pa.int64()
@@ -110,6 +110,6 @@ def write_parquet(
             for _ in range(batches):
                 arrays = [
                     [None if cell is None else str(cell) for cell in cells] if kind == pa.string() else cells
-                    for cells, kind in zip(pickle.load(spool), types, strict=True)
+                    for cells, kind in zip(json.loads(spool.readline()), types, strict=True)
                 ]
                 writer.write_batch(pa.record_batch(arrays, schema=schema))

@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from counterscope.core import audit
 from counterscope.core.models import Project
 from counterscope.errors import Conflict
 from evaluation.models import Judge
@@ -19,7 +20,11 @@ def _rivals(judge: Judge) -> QuerySet[Judge]:
     return others.filter(Q(model=judge.model) | ~Q(schema=judge.schema_id))
 
 
-def _move(judge: Judge, seat: Judge.Seat) -> None:
+def _move(judge: Judge, seat: Judge.Seat, why: str = "") -> None:
+    was = Judge.objects.values_list("seat", flat=True).get(pk=judge.pk)
+    if {was, seat} == {Seat.ON, Seat.OFF}:
+        act = "Put the judge {} back on the panel" if seat == Seat.ON else "Took the judge {} off the panel"
+        audit.record(judge.project_id, audit.Topic.EXCLUSIONS, f"{act.format(judge)}{why}.")
     judge.seat = seat
     judge.save(update_fields=["seat"])
 
@@ -30,7 +35,8 @@ def invite(judge: Judge) -> None:
     lock(judge.project_id)
     _rivals(judge).filter(seat=Seat.WAITING).update(seat=Seat.OFF)
     if judge.judgements.exists():
-        _rivals(judge).filter(seat=Seat.ON).update(seat=Seat.OFF)
+        for rival in _rivals(judge).filter(seat=Seat.ON):
+            _move(rival, Seat.OFF, f", to make way for a run of {judge}")
         _move(judge, Seat.ON)
     else:
         _move(judge, Seat.WAITING)

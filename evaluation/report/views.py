@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 
 from annotator.models import Round
+from counterscope.core import audit
 from counterscope.core.access import Request, project_view
 from counterscope.core.charts import interval_chart
 from counterscope.core.models import Project, State
@@ -72,6 +73,7 @@ def download(request: Request, project: Project, format: str) -> HttpResponse:
             *content["warnings"],
         ]
     write, content_type = DOWNLOADS[format]
+    audit.record(project.pk, audit.Topic.EXPORTS, f"Exported the report as {format}.")
     disposition = content_disposition_header(True, f"{project.slug}-report.{format}")
     return HttpResponse(write(content), content_type, headers={"Content-Disposition": disposition})
 

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotator.edits import change_item
 from annotator.models import Item
+from counterscope.core import audit
 from counterscope.core.bulk import batches, paced
 from counterscope.core.formats import counted
 from counterscope.core.jobs import control
@@ -15,6 +16,7 @@ from counterscope.core.jobs.leases import Work
 from counterscope.core.models import Job, Project, User
 from counterscope.errors import Conflict, InputError
 from counterscope.inference.seq2seq.bases import refuse_untuned
+from counterscope.tables.table import listed
 from generation.engines import check_model
 from generation.models import Extraction, Extractor
 from generation.selection import require_languages
@@ -117,7 +119,10 @@ def discard(project: Project, chosen: QuerySet[Extraction]) -> int:
     for ids in paced(list((chosen & discardable(project)).values_list("item", flat=True)), 50):
         with transaction.atomic():
             items = {item.pk: item for item in _locked(ids)}
-            for extraction in discardable(project).filter(item__in=ids):
+            found = list(discardable(project).filter(item__in=ids))
+            if keys := listed((items[one.item_id].key for one in found), most=len(found)):
+                audit.record(project.pk, audit.Topic.EXCLUSIONS, f"Discarded the statements of {keys}.")
+            for extraction in found:
                 change_item(items[extraction.item_id], "implied_statement", "", "Discarded by a lead")
                 extraction.delete()
                 discarded += 1

@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.urls import reverse
 
+from counterscope.core import audit
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
 from counterscope.core.models import ACTIVE, Job, Project, State, User
@@ -124,6 +125,7 @@ def delete(extractor: Extractor) -> None:
         control.cancel(job)
     Job.objects.filter(kind=TRAIN, params__extractor=extractor.pk).update(url="")
     Extractor.objects.filter(pk=extractor.pk).delete()
+    audit.record(extractor.project_id, audit.Topic.DELETIONS, f"Deleted the extractor “{extractor}”.")
     transaction.on_commit(partial(files.remove_all, extractor))
 
 

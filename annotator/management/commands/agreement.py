@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 
 from annotator import rounds
 from annotator.agreement import formats, of_file, of_round
-from counterscope.core import access, commands
+from counterscope.core import access, audit, commands
 from counterscope.errors import InputError
 from counterscope.measures import LEVELS
 from counterscope.tables.reading import read_table
@@ -62,7 +62,9 @@ class Command(commands.Command):
         if given := [name for name in FILE_OPTIONS if getattr(options, name)]:
             raise InputError(f"--{given[0].replace('_', '-')} goes with a FILE.")
         round = rounds.round_named(access.project_named(options.project), options.round)
-        return of_round.report(round, options.level, options.questions)
+        report = of_round.report(round, options.level, options.questions)
+        audit.record(round.project_id, audit.Topic.EXPORTS, f"Printed the agreement in “{round}”.")
+        return report
 
     def describe(self, result: dict[str, Any]) -> str:
         return formats.as_text(result)

@@ -2,21 +2,33 @@
 
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from counterscope.core import accounts
+from counterscope.core import accounts, throttle
 from counterscope.core.access import Request
-from counterscope.core.forms import NewAccountForm, TokenForm
+from counterscope.core.forms import NewAccountForm, NewPasswordForm, SignInForm, TokenForm
 from counterscope.core.models import Link, User
 
 
 class SignIn(LoginView):
     template_name = "accounts/login.html"
     extra_context = {"any_administrator": lambda: User.objects.filter(is_superuser=True).exists()}
+    form_class = SignInForm
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_valid(form)
+        throttle.remember_browser(response, form.get_user())
+        return response
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if isinstance(form, SignInForm) and form.throttled:
+            response.status_code, response["Retry-After"] = form.throttled.status, form.throttled.seconds
+        return response
 
 
 @login_not_required
@@ -39,20 +51,22 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
     assert user is not None
     accounts.use_link(link, user)
     auth.login(request, user)
-    return redirect(link.project or "projects")
+    response = redirect(link.project or "projects")
+    throttle.remember_browser(response, user)
+    return response
 
 
 def account(request: Request) -> HttpResponse:
     action = request.POST.get("action")
-    password_form = PasswordChangeForm(request.user, request.POST if action == "password" else None)
-    password_form.fields["old_password"].widget.attrs.pop("autofocus")
-    password_form.fields["new_password1"].help_text = "At least 8 characters."
-    password_form.fields["new_password2"].help_text = ""
+    password_form = NewPasswordForm(request, request.user, request.POST if action == "password" else None)
     token_form = TokenForm(request.POST if action == "token" else None)
     if password_form.is_valid():
-        auth.update_session_auth_hash(request, password_form.save())
+        accounts.change_password(request.user, password_form.cleaned_data["new_password1"])
+        auth.update_session_auth_hash(request, request.user)
         messages.success(request, "Your password has been changed.")
-        return redirect("account")
+        response = redirect("account")
+        throttle.remember_browser(response, request.user)
+        return response
     secret = (
         accounts.new_token(request.user, token_form.cleaned_data["name"]) if token_form.is_valid() else ""
     )
@@ -62,6 +76,6 @@ def account(request: Request) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: Request, pk: int) -> HttpResponse:
-    get_object_or_404(request.user.tokens, pk=pk).delete()
+    accounts.revoke_token(get_object_or_404(request.user.tokens, pk=pk))
     messages.success(request, "The token has been revoked.")
     return redirect("account")

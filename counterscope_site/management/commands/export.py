@@ -45,12 +45,14 @@ class Command(commands.Command):
         for warning in mixtures(current_outputs(project)) if options.what in ("outputs", "scores") else ():
             self.say(f"Warning: {warning}")
         if options.json and not options.output:
+            exports.record(project, options.what, options.round, "json", **extras)
             self.stdout.write(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))
             return None
         ending = options.output.suffix.lower().lstrip(".") if options.output else ""
         format = options.format or (ending if ending in FORMATS else "csv")
         self.rows = 0
         chunks = write_table(columns, self.counting(rows), format, for_spreadsheet=options.for_spreadsheet)
+        exports.record(project, options.what, options.round, format, **extras)
         if options.output:
             _write_whole(options.output, chunks)
             return {"file": str(options.output), "rows": self.rows, "format": format}

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from counterscope.core import access, commands
+from counterscope.core import access, audit, commands
 from counterscope.errors import InputError
 from counterscope.measures import ZEROS
 from counterscope.tables.reading import read_table
@@ -45,9 +45,11 @@ class Command(commands.Command):
             if options.map:
                 raise InputError("--map is for a file's columns; leave it out with --project.")
             project = access.project_named(options.project)
-            return of_project.compare(
+            compared = of_project.compare(
                 project, round_name=options.round, correction=options.correction, **chosen
             )
+            audit.record(project.pk, audit.Topic.EXPORTS, "Printed the comparisons of conditions.")
+            return compared
         if options.round:
             raise InputError("--round needs --project.")
         table = read_table(options.file)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from counterscope.core import access, commands
+from counterscope.core import access, audit, commands
 from counterscope.core.formats import counted
 from counterscope.core.jobs.runner import run_to_end
 from evaluation.models import StudyReport
@@ -35,6 +35,7 @@ class Command(commands.Command):
         run_to_end(job, self.say)
         report = StudyReport.objects.get(project=project).content
         written = files.files_of(report)
+        audit.record(project.pk, audit.Topic.EXPORTS, f"Exported the report to {options.output}.")
         folders.write_folder(options.output, written)
         return {
             "folder": str(options.output),

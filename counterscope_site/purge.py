@@ -1,0 +1,122 @@
+"""Erasing a deleted project for good, in transactions short enough for others to label meanwhile.
+
+What is left in the database is the only record of progress, so the job can stop anywhere and start again.
+The tables are found from their foreign keys, so a new model is erased without being listed here.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.db.models import ManyToOneRel, Model, QuerySet
+from django.utils import timezone
+
+from annotator.models import Gold, Item, Round, Task, Vote
+from counterscope.core import audit
+from counterscope.core.chores import chore
+from counterscope.core.jobs import control
+from counterscope.core.jobs.kinds import job_kind
+from counterscope.core.jobs.leases import Work
+from counterscope.core.models import Job, Project
+from counterscope.errors import Conflict
+from counterscope_site import deletion
+from generation import output_import
+from generation.models import Output
+from generation.statements import extractors, files
+
+KIND = "purge_project"
+BATCHES_IN_A_CHUNK = 400
+MOST_ROWS, BATCH_SECONDS, PAUSE_SECONDS = 500, 0.04, 0.01
+# These go before other rows that refer to the same one. Reached that way, each is found by an index.
+FIRST: list[type[Model]] = [Round, Task, Gold, Vote, Output, Item]
+
+
+@chore
+def queue_due() -> None:
+    for project in Project.objects.filter(deleted_at__lte=timezone.now() - Project.UNDO_FOR):
+        start(project)
+
+
+def start(project: Project) -> Job | None:
+    """The job that erases it, from which there is no way back. None if it is restored or gone."""
+    if job := Job.objects.filter(kind=KIND, params__project=project.pk).first():
+        if not job.active and Project.objects.filter(pk=project.pk).exists():
+            with suppress(Conflict):  # another worker was quicker
+                control.resume(job)
+        return job
+    with transaction.atomic():
+        waiting = Project.objects.filter(pk=project.pk, deleted_at=project.deleted_at, purging=False)
+        if project.deleted_at is None or not waiting.update(purging=True):
+            return None
+        audit.record(
+            None, audit.Topic.DELETIONS, f"Began to erase the project “{project.name}” ({project.slug})."
+        )
+        return control.submit(KIND, f"Erase {project.slug}", project=None, params={"project": project.pk})
+
+
+@job_kind(KIND)
+def erase_some(work: Work) -> None:
+    project = Project.objects.filter(pk=work.params["project"], purging=True).first()
+    if project is None:
+        return
+    deletion.stop_jobs(project)
+    _remove_files(project)
+    sizes: dict[type[Model], int] = defaultdict(lambda: 1)
+    batches = _batches_under(Project, [project.pk], sizes)
+    for batch in islice(batches, BATCHES_IN_A_CHUNK):
+        began = time.monotonic()
+        with work.commit():
+            batch.delete()
+        # What a row costs depends on the tables that refer to it, so each model finds its own size.
+        size, quick = sizes[batch.model], time.monotonic() - began < BATCH_SECONDS
+        sizes[batch.model] = min(4 * size, MOST_ROWS) if quick else max(size // 2, 1)
+        time.sleep(PAUSE_SECONDS)
+    more = next(batches, None) is not None
+    with work.commit() as job:
+        if more:  # at the end of the queue, so that other jobs get their turn
+            job.chunks.create(queue=job.queue)
+        elif Project.objects.filter(pk=project.pk).delete()[0]:
+            said = f"Erased the project “{project.name}” ({project.slug}) for good."
+            audit.record(None, audit.Topic.DELETIONS, said, by=audit.WORKER)
+
+
+def _remove_files(project: Project) -> None:
+    """Before the rows that name them, or a crash in between would leave files that nothing knows of."""
+    for extractor in project.extractors.all():
+        files.remove_all(extractor)
+        extractors.delete(extractor)
+    for job in project.jobs.filter(kind=output_import.KIND):
+        default_storage.delete(job.params["stored"])
+    uploads = f"uploads/{project.pk}"
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(uploads)[1]:
+            default_storage.delete(f"{uploads}/{name}")
+        default_storage.delete(uploads)
+
+
+def _batches_under(
+    model: type[Model], ids: list[Any], sizes: dict[type[Model], int]
+) -> Iterator[QuerySet[Any]]:
+    """All that depends on these rows, leaves first. Delete each batch before asking for the next."""
+    for child, field in _referrers(model):
+        rows = child._base_manager.filter(**{f"{field}__in": ids}).order_by().values_list("pk", flat=True)
+        while found := list(rows[: sizes[child]]):
+            yield from _batches_under(child, found, sizes)
+            yield child._base_manager.filter(pk__in=found)
+
+
+@cache
+def _referrers(model: type[Model]) -> list[tuple[type[Model], str]]:
+    """Each model and field that cannot do without this model's rows, PROTECT keys included."""
+    found = [
+        (relation.field.model, relation.field.name)
+        for relation in model._meta.get_fields(include_hidden=True)
+        if isinstance(relation, ManyToOneRel) and relation.on_delete is not models.SET_NULL
+    ]
+    return sorted(found, key=lambda pair: FIRST.index(pair[0]) if pair[0] in FIRST else len(FIRST))
