@@ -124,5 +124,5 @@ def test_a_whole_study(tmp_path, new_page, csv_file):
         mean = ratings[ratings.condition == "A"].cogency.astype(int).mean()
         expect(lead.page.locator("tbody tr").first).to_contain_text(f"{mean:.2f}")
         assert lead.agreement(study).units.tolist() == ["8"] * 6 + ["2"]
-        lead.do_next("Export")
+        lead.do_next("See the report")
         assert (len(lead.export("items")), len(lead.export("answers in main"))) == (6, 18)

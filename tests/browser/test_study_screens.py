@@ -50,7 +50,8 @@ def fill(site, folder, messages=12):
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("home"), workers=False) as running:
+    same_orders = {"COUNTERSCOPE_SECRET_KEY": "a secret for tests"}
+    with Site(tmp_path_factory.mktemp("home"), env=same_orders, workers=False) as running:
         fill(running, tmp_path_factory.mktemp("files"))
         yield running
 
