@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
@@ -25,7 +26,7 @@ from counterscope.tables import limits
 from counterscope.tables.languages import parse_language
 from counterscope.tables.table import Table, quoted
 
-ABANDONED_AFTER = timedelta(seconds=45)
+ABANDONED_AFTER = timedelta(seconds=0.75 * settings.JOB_LEASE_SECONDS)
 
 
 @dataclass
@@ -206,7 +207,9 @@ def _begin(project: Project, files: str, author: User | None) -> Import:
         with transaction.atomic():
             return Import.objects.create(project=project, files=files, author=author)
     except IntegrityError:
-        raise Conflict("Another import is running in this project. Try again in a minute.") from None
+        raise Conflict(
+            "Another import is running in this project. Try again in a minute.", code="busy"
+        ) from None
 
 
 def _write(source: Import, reading: _Pass, on_batch: Callable[[], None]) -> Summary:

@@ -23,8 +23,21 @@ def main() -> None:
         sys.exit(f"Error: {error}")
     if arguments in ([], ["-h"], ["--help"], ["help"]):
         print(overview())
-    else:
-        execute_from_command_line(["counterscope", *arguments])
+        return
+    if arguments[0] == "migrate":
+        before_migrating()
+    execute_from_command_line(["counterscope", *arguments])
+
+
+def before_migrating() -> None:
+    """Django's own `migrate` gets the same care as an upgrade by any of our commands."""
+    from counterscope.core import home
+    from counterscope.errors import InputError
+
+    try:
+        home.prepare(migrate=False)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
 
 
 def overview() -> str:

@@ -84,9 +84,9 @@ class Supervisor:
                 if child.poll() is not None and lived > self.pause[name]:
                     self.say(f"The {name} stopped with status {child.returncode}; starting it again.")
                     _kill(child)
-                    self.pause[name] = (
-                        1 if lived > 2 * LONGEST_PAUSE else min(2 * self.pause[name], LONGEST_PAUSE)
-                    )
+                    # Only one that gives up by itself, and soon, is likely to do the same again.
+                    failing = child.returncode >= 0 and lived < 2 * LONGEST_PAUSE
+                    self.pause[name] = min(2 * self.pause[name], LONGEST_PAUSE) if failing else 1
                     self._start(name)
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:

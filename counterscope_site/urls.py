@@ -19,3 +19,4 @@ urlpatterns = [
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api_schema"),
     re_path("^api/v1/", no_such_route),
 ]
+handler500 = "counterscope.core.outages.server_error"

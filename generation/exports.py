@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from counterscope.core.bulk import batches
+from counterscope.core.collation import by_code_point
 from counterscope.core.models import Project
 from generation.models import Output
 from generation.outputs import current_outputs, stale_ids
@@ -26,8 +27,8 @@ def outputs_table(project: Project) -> tuple[list[str], Iterator[list[Any]]]:
     def rows() -> Iterator[list[Any]]:
         outputs = current_outputs(project)
         stale = stale_ids(project, outputs)
-        ids = outputs.order_by("item", "model", "condition").values_list("pk", flat=True)
-        for batch in batches(ids):
+        in_order = outputs.order_by("item", by_code_point("model"), by_code_point("condition"))
+        for batch in batches(in_order.values_list("pk", flat=True)):
             found = Output.objects.select_related("item").in_bulk(batch)
             yield from (_row(found[pk], pk in stale) for pk in batch)
 

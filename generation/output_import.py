@@ -111,7 +111,9 @@ def _begin(project: Project, name: str) -> OutputImport:
         with transaction.atomic():
             return OutputImport.objects.create(project=project, file=name)
     except IntegrityError:
-        raise Conflict("Another import of outputs is under way. Try again in a minute.") from None
+        raise Conflict(
+            "Another import of outputs is under way. Try again in a minute.", code="busy"
+        ) from None
 
 
 def _touch(record: OutputImport, finished: bool = False) -> None:

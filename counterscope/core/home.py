@@ -1,15 +1,17 @@
 """The data folder, COUNTERSCOPE_HOME, and the database: both are set up on first use."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.http import HttpRequest
 from filelock import FileLock
 
+from counterscope.core.durable import whole_file
 from counterscope.errors import InputError
 
 MIGRATION_LOCK = 7_402_211  # any number that no other program on the database uses
@@ -23,19 +25,28 @@ def secret_key(home: Path) -> str:
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
         with FileLock(home / "secret-key.lock"):
             if not path.exists():
-                draft = path.with_suffix(".new")
-                draft.touch(mode=0o600)
-                draft.write_text(secrets.token_urlsafe(50))
-                draft.replace(path)
+                with whole_file(path) as file:
+                    file.write(secrets.token_urlsafe(50).encode())
     return path.read_text().strip()
 
 
-def prepare() -> None:
-    """Create the folder and bring the database up to date. Safe to call from many processes at once."""
+def adopt_secret_key(key: str) -> None:
+    """Make a backup's key this home's. Any other is kept beside it, since other data may rest on it."""
+    path = settings.HOME / "secret-key"
+    if path.exists() and path.read_text().strip() != key:
+        with whole_file(path.with_suffix(".before-restore")) as file:
+            file.write(path.read_bytes())
+    with whole_file(path) as file:
+        file.write(key.encode())
+    secret_key.cache_clear()
+
+
+@contextmanager
+def opening() -> Iterator[None]:
+    """Create the folder, and explain a failure to reach it or the database."""
     try:
         settings.HOME.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with FileLock(settings.HOME / "migrate.lock"):
-            _migrate()
+        yield
     except OSError as error:
         raise InputError(f"Cannot use {settings.HOME} as COUNTERSCOPE_HOME: {error.strerror}.") from error
     except DatabaseError as error:
@@ -47,24 +58,43 @@ def prepare() -> None:
         raise InputError(message, code=UNREACHABLE) from error
 
 
-def _migrate() -> None:
-    from django.db.migrations.executor import MigrationExecutor
+@contextmanager
+def changing_tables() -> Iterator[None]:
+    """Wait for any other process that is migrating or restoring, and keep the rest out."""
+    with FileLock(settings.HOME / "migrate.lock"):
+        if connection.vendor == "postgresql":
+            # The file lock covers one machine; this one covers the others, until the connection closes.
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            connection.close()
 
-    executor = MigrationExecutor(connection)
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        return
-    if connection.vendor == "postgresql":
-        # The file lock covers one machine; this one covers the others, until the connection closes.
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-    try:
-        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
-    finally:
-        connection.close()
+
+def prepare(*, migrate: bool = True) -> None:
+    """Create the folder and bring the database up to date. Safe to call from many processes at once.
+
+    Without `migrate`, it only does what must come first: refuse newer data, and copy SQLite.
+    """
+    from counterscope.core import upgrades  # too early, when the settings import this module
+
+    with opening():
+        # Two first connections to a new SQLite file would collide as they switch it to WAL.
+        with FileLock(settings.HOME / "migrate.lock"):
+            if not upgrades.behind(upgrades.current()):
+                return
+        with changing_tables():
+            standing = upgrades.current()
+            upgrades.keep_a_copy(standing)
+            if migrate and upgrades.behind(standing):
+                upgrades.migrate()
 
 
 def remember_address(address: str) -> None:
-    (settings.HOME / "address").write_text(address)
+    # A full disk need not keep `serve` from starting.
+    with suppress(OSError), whole_file(settings.HOME / "address") as file:
+        file.write(address.encode())
 
 
 def address() -> str:

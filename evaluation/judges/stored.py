@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Avg, Count, Max, Q, QuerySet
 
+from counterscope.core.collation import by_code_point
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
 from evaluation.judges.rubrics import text_of
@@ -23,7 +24,7 @@ Scores = dict[str, float]
 def panel(project: Project) -> list[Judge]:
     """The judges in force. They share one schema, and no model is among them twice."""
     seated = Judge.objects.filter(project=project, seat=Judge.Seat.ON)
-    return list(seated.select_related("rater", "schema", "guidelines").order_by("model"))
+    return list(seated.select_related("rater", "schema", "guidelines").order_by(by_code_point("model")))
 
 
 def keys_of(outputs: Iterable[Output]) -> dict[int, str]:

@@ -91,7 +91,6 @@ def test_a_busy_port_is_refused(tmp_path):
         ("DATABASE_URL", "mysql://me:hunter2@127.0.0.1:{}/x", "must look like postgres://"),
         ("DATABASE_URL", "postgres://me:hunter2@127.0.0.1:{}/x", "Check DATABASE_URL"),
         ("REDIS_URL", "127.0.0.1:{}", "must look like redis://"),
-        ("REDIS_URL", "redis://:hunter2@127.0.0.1:{}/0", "Check REDIS_URL"),
     ],
 )
 def test_a_wrong_address_gets_one_line_without_its_password(tmp_path, name, value, advice):

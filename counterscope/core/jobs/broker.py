@@ -13,7 +13,6 @@ from redis import RedisError
 
 from counterscope.core.jobs import leases
 from counterscope.core.jobs.runner import Runner
-from counterscope.errors import InputError
 
 log = logging.getLogger(__name__)
 MOST_WAKE_UPS = 64
@@ -56,14 +55,14 @@ def _send(queue: str, count: int) -> str | None:
     return None
 
 
-def check() -> None:
-    if fault := _send("", 0):
-        raise InputError(f"Cannot use Redis: {fault} Check REDIS_URL, or unset it to run without Redis.")
+def fault() -> str | None:
+    """Why Redis cannot be used just now."""
+    return _send("", 0)
 
 
 def wake(queue: str, workers: int = 1) -> None:
-    if fault := _send(queue, min(workers, MOST_WAKE_UPS)):
-        log.warning("Redis did not answer, so jobs wait until it is back: %s", fault)
+    if cause := _send(queue, min(workers, MOST_WAKE_UPS)):
+        log.warning("Redis did not answer, so jobs wait until it is back: %s", cause)
 
 
 class _Worker(Worker):

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from counterscope.core.jobs.leases import Work
 
 QUEUES = ("cpu", "gpu")
+BUSY = "busy"
 Run = Callable[["Work"], None]
 
 
@@ -28,7 +29,8 @@ def job_kind(
     """Register the function that runs one chunk.
 
     It must be safe to run twice, and write its results inside `work.commit()`. An InputError
-    that it raises is shown to the user, and fails the job's other chunks that need the same model.
+    that it raises is shown to the user, and fails the job's other chunks that need the same model;
+    one whose code is BUSY says that other work is in the way, and the chunk is tried again shortly.
     `unit` is what a chunk's size counts, as for the `counted` filter. An `urgent` kind is short, and
     someone is waiting for it, so it goes ahead of the queue.
     """

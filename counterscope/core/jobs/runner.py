@@ -6,6 +6,7 @@ import secrets
 import socket
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -14,9 +15,10 @@ from django.conf import settings
 from django.db import InterfaceError, InternalError, OperationalError, close_old_connections, connection
 from django.db.models.functions import Now
 
+from counterscope.core import outages
 from counterscope.core.formats import counted
 from counterscope.core.jobs import control, leases
-from counterscope.core.jobs.kinds import KINDS
+from counterscope.core.jobs.kinds import BUSY, KINDS
 from counterscope.core.models import Chunk, Job, State, Worker
 from counterscope.errors import InputError
 
@@ -24,6 +26,8 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.25
 # InternalError is how PostgreSQL ends a transaction that stood still for too long.
 OUTAGE = (OperationalError, InterfaceError, InternalError)
+# Past this, the chunk may well be the cause, and its losses count again.
+MOST_OUTAGES = 20
 
 
 def _note_outage(error: Exception) -> None:
@@ -78,7 +82,10 @@ def perform(work: leases.Work) -> None:
             # Without the database nothing can be recorded; the lease runs out and it is tried again.
             if isinstance(error, (leases.LeaseLost, *OUTAGE)) or not isinstance(error, Exception):
                 raise
-            if isinstance(error, InputError):
+            if isinstance(error, InputError) and error.code == BUSY:
+                time.sleep(beat_seconds())
+                work.hand_back()
+            elif isinstance(error, InputError):
                 work.fail(str(error), with_its_like=True)
             else:
                 log.exception("%s failed", work.chunk)
@@ -102,12 +109,20 @@ class Runner:
         self.loaded = ""
         self.busy = False
         self.reported_at = time.time()
+        self.cut_short: leases.Work | None = None
+        self.outages: Counter[int] = Counter()
 
     def step(self, job_id: int | None = None) -> bool:
         work = leases.claim(self.queue, self.name, prefer=self.loaded, job_id=job_id)
         if work:
             self.loaded = work.chunk.affinity or self.loaded
-            perform(work)
+            try:
+                perform(work)
+            except OUTAGE as error:
+                self.outages[work.chunk.pk] += 1
+                if outages.behind(error) and self.outages[work.chunk.pk] <= MOST_OUTAGES:
+                    self.cut_short = work
+                raise
         return work is not None
 
     def drain(self) -> None:
@@ -125,6 +140,10 @@ class Runner:
             self.busy = False
 
     def report_in(self, listening: bool = True) -> None:
+        if work := self.cut_short:  # by an outage, so it goes back before a sweep can count it as lost
+            work.hand_back()
+            if self.cut_short is work:
+                self.cut_short = None
         me = Worker.objects.filter(name=self.name)
         if not listening:
             me.delete()

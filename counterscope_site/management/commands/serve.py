@@ -11,6 +11,7 @@ from django.core.management.base import CommandParser
 from django.db import connection
 
 from counterscope.core import accounts, commands, home
+from counterscope.core.durable import server_flushes
 from counterscope.core.jobs.kinds import QUEUES
 from counterscope.core.models import User
 from counterscope.errors import InputError
@@ -34,10 +35,7 @@ class Command(commands.Command):
 
     def run(self, options: Namespace) -> None:
         bound = _free_address(options.host, options.port)
-        if settings.REDIS_URL:
-            from counterscope.core.jobs import broker
-
-            broker.check()
+        self.warn_of_services()
         host = EVERY_ADDRESS.get(options.host, options.host)
         host_in_url = f"[{host}]" if ":" in host else host
         home.remember_address(f"http://{host_in_url}:{options.port}")
@@ -65,6 +63,18 @@ class Command(commands.Command):
                 time.sleep(0.1)
             self.announce(setup, options.json)
             supervisor.watch()
+
+    def warn_of_services(self) -> None:
+        if not server_flushes(connection):
+            self.say("Warning: PostgreSQL runs with fsync off, so a power cut can lose saved answers.")
+        if settings.REDIS_URL:
+            from counterscope.core.jobs import broker
+
+            if fault := broker.fault():
+                self.say(
+                    f"Warning: cannot use Redis: {fault} Labelling works, and jobs wait until it answers. "
+                    "Check REDIS_URL, or unset it to run without Redis."
+                )
 
     def announce(self, setup: str | None, as_json: bool) -> None:
         lines = [f"Counterscope is running at {home.address()}", f"Its data is in {settings.HOME}"]
