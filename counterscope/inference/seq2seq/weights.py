@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
+from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
 
 from counterscope.inference.checkpoints import find_revision
 from counterscope.inference.engine import ModelError
@@ -38,8 +38,16 @@ def load_codec(source: str | Path, name: str) -> Codec:
 
 def load_model(source: str | Path, codec: Codec, device: torch.device, dtype: torch.dtype) -> Any:
     with explained(codec.name):
+        config = AutoConfig.from_pretrained(str(source), trust_remote_code=False)
+        # A config may name a kernel on the hub, which would be downloaded and run.
+        config._attn_implementation = config._experts_implementation = None
         model, report = AutoModelForSeq2SeqLM.from_pretrained(
-            str(source), dtype=dtype, weights_only=True, trust_remote_code=False, output_loading_info=True
+            str(source),
+            config=config,
+            dtype=dtype,
+            weights_only=True,
+            trust_remote_code=False,
+            output_loading_info=True,
         )
         model.to(device)
     if missing := sorted(report["missing_keys"]):
