@@ -15,7 +15,7 @@ from django.conf import settings
 from django.db import InterfaceError, InternalError, OperationalError, close_old_connections, connection
 from django.db.models.functions import Now
 
-from counterscope.core import outages
+from counterscope.core import chores, outages
 from counterscope.core.formats import counted
 from counterscope.core.jobs import control, leases
 from counterscope.core.jobs.kinds import BUSY, KINDS
@@ -154,6 +154,7 @@ class Runner:
         # After a laptop's sleep or a database outage every lease looks lost: let their holders renew first.
         if self.reported_at - previous < 3 * beat_seconds():
             leases.sweep()
+        chores.run_due()
 
     @contextmanager
     def on_duty(self, listening: Callable[[], bool] = lambda: True) -> Iterator[None]:
