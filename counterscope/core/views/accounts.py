@@ -18,6 +18,7 @@ class SignIn(LoginView):
     template_name = "accounts/login.html"
     extra_context = {"any_administrator": lambda: User.objects.filter(is_superuser=True).exists()}
     form_class = SignInForm
+    http_method_names = ["get", "head", "post"]
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_valid(form)

@@ -1,0 +1,380 @@
+"""Every route and page of two whole projects: who gets in, what stays text, and what is recorded."""
+
+import io
+import re
+import time
+import zipfile
+from collections import Counter
+from datetime import timedelta
+from html.parser import HTMLParser
+from itertools import count
+from types import SimpleNamespace
+
+import pytest
+from django.apps import apps
+from django.contrib.messages import ERROR, get_messages
+from django.db import connection
+from django.test import Client
+from django.urls import URLResolver, get_resolver, resolve
+from django.utils import timezone
+
+from counterscope.core import accounts, audit
+from counterscope.core.models import Chunk, Event, Job, Project, User
+from counterscope_site import deletion, purge
+from evaluation.judges import plans as judging
+from generation.experiments import start_experiment
+from generation.models import Endpoint
+from generation.plans import Design, make_plan
+from generation.selection import Selection
+from tests import team
+from tests.access import scene, table
+from tests.access.scene import hostile
+from tests.access.table import ANYONE, MEMBERS, OF_THE_PROJECT, RESTORE, TABLE
+from tests.access.visitors import ADMINISTRATOR, NOBODY, OUTSIDER, undone
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+
+
+def routes(patterns=None, prefix=""):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(pattern.pattern)
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern.url_patterns, route)
+        else:
+            yield route
+
+
+def test_the_table_has_every_route_and_no_other():
+    assert sorted(routes()) == sorted(TABLE)
+
+
+def outcome(site, who, method, url, data=None, **options):
+    """The status, or "sign in"; and whether anything was written."""
+    with undone() as writes:
+        response = site.ask(who, method, url, data, **options)
+    assert not complaints(response), (who, method, url)
+    sent_to_sign_in = response.get("Location", "").startswith("/login/?next=") or response.status_code == 401
+    return "sign in" if sent_to_sign_in else response.status_code, bool(writes)
+
+
+def complaints(response):
+    """What a page says when it turns a request down, though its status does not."""
+    shown = response.context.get("form") if hasattr(response.context, "get") else None
+    said = [one.message for one in get_messages(response.wsgi_request) if one.level == ERROR]
+    return said or getattr(shown, "errors", None)
+
+
+def refusal(route, act, who):
+    if who == NOBODY:
+        return "sign in"
+    return 404 if who == OUTSIDER and route in OF_THE_PROJECT else act.refusal
+
+
+@pytest.mark.parametrize("route", TABLE)
+def test_a_route_serves_those_in_the_table_and_refuses_the_rest(site, route):
+    if route == RESTORE:
+        deletion.delete(Project.objects.get(slug="ours"), hostile("project"))
+    for act in TABLE[route]:
+        url = act.url(route, site)
+        assert resolve(url).route.lstrip("^") == route.lstrip("^")
+        for who in sorted(ANYONE):
+            status, wrote = outcome(site, who, act.method, url, act.body(site))
+            if who in act.who:
+                assert status == act.status, (who, act.method, url)
+                assert wrote or not act.writes, (who, act.method, url)
+            else:
+                assert (status, wrote) == (refusal(route, act, who), False), (who, act.method, url)
+
+
+@pytest.mark.parametrize("route", TABLE)
+def test_a_method_that_is_not_in_the_table_does_no_more_than_get(site, route):
+    act = TABLE[route][0]
+    url, listed = act.url(route, site), {one.method for one in TABLE[route]}
+    for who in filter(None, [min(act.who - {NOBODY}), min(ANYONE - act.who - {NOBODY}, default=None)]):
+        as_get = outcome(site, who, "GET", url)
+        assert "GET" in listed or as_get == (405, False)
+        for method in set(METHODS) - listed - {"GET"}:
+            assert outcome(site, who, method, url) in [(405, False), as_get], (who, method)
+
+
+def test_another_projects_ids_reach_nothing_under_ones_own_slug(site):
+    """Not even for someone who holds the same roles in both."""
+    ours, theirs, tried = site.ours.ids, site.theirs.ids, set()
+    for who in ("lead", "adjudicator", "annotator", "evaluator"):
+        accounts.grant(site.theirs.project, site.people[who], {who: []})
+    for route, acts in OF_THE_PROJECT.items():
+        for act in acts if route.count("<") > 1 else ():
+            for name in (name for name in act.ids if ours.get(name) != theirs.get(name)):
+                who, url = min(act.who - {ADMINISTRATOR}), act.url(route, site, **{name: theirs[name]})
+                # An adjudicator's page takes a task that it cannot reach for one that has been settled.
+                gone = (
+                    {"GET": 302, "POST": 409}[act.method]
+                    if route.startswith("p/") and "task" in name
+                    else 404
+                )
+                assert outcome(site, who, act.method, url, act.body(site)) == (gone, False), url
+                tried.add(route)
+    numbered = {route for route in OF_THE_PROJECT if "<int:" in route and route.count("<") > 1}
+    assert tried >= numbered
+
+
+def test_a_role_in_another_language_reaches_no_task(site):
+    for who in ("annotator", "adjudicator"):
+        accounts.grant(site.ours.project, site.people[who], {who: ["it"]})
+    answer = f"/api/v1/assignments/{site.ours.ids['answer']}/answer/"
+    decide = f"/api/v1/projects/ours/adjudication/{site.ours.ids['task']}/hs_implicit/"
+    assert outcome(site, "annotator", "PUT", answer, {"values": {}}) == (404, False)
+    assert outcome(site, "adjudicator", "PUT", decide, {"value": "NO"}) == (404, False)
+    assert site.ask("adjudicator", "GET", "/api/v1/projects/ours/adjudication/").json()["count"] == 0
+
+
+def test_a_token_opens_no_page_a_session_no_api_and_a_disabled_account_neither(site):
+    page, api = "/p/ours/", "/api/v1/projects/"
+    assert outcome(site, "lead", "GET", page, with_token=True)[0] == "sign in"
+    assert outcome(site, "lead", "GET", api, with_token=False)[0] == "sign in"
+    User.objects.filter(pk=site.people["lead"].pk).update(is_active=False)
+    assert [outcome(site, "lead", "GET", url)[0] for url in (page, api)] == ["sign in"] * 2
+
+
+def test_every_form_needs_its_csrf_token(site, monkeypatch):
+    monkeypatch.setattr(site, "client", Client(enforce_csrf_checks=True))
+    for route, acts in TABLE.items():
+        for act in (act for act in acts if act.method == "POST" and not route.startswith("api/")):
+            who = min(act.who - {NOBODY})
+            assert outcome(site, who, "POST", act.url(route, site), act.body(site)) == (403, False), route
+
+
+@pytest.mark.parametrize(
+    ("route", "field"),
+    [
+        ("experiments/new/", "other_model"),
+        ("experiments/try/", "other_model"),
+        ("statements/", "extract-model"),
+        ("statements/extractors/new/", "base"),
+        ("metrics/", "bertscore_model"),
+        ("metrics/", "cosine_model"),
+        ("metrics/", "nli_model"),
+        ("judges/", "model"),
+    ],
+)
+def test_only_an_administrator_names_a_folder_and_no_one_an_address(site, tmp_path, route, field):
+    act = table.IN_A_PROJECT[route][1]
+    data = act.body(site) | {"kinds": field.removesuffix("_model"), "bertscore_layer": 1}
+
+    def send(who, name):
+        with undone() as writes:
+            return site.ask(who, "POST", f"/p/ours/{route}", data | {field: name}), writes
+
+    accepted, _ = send(ADMINISTRATOR, str(tmp_path))
+    assert accepted.status_code == act.status and not complaints(accepted)
+    assert "Only an administrator may name a folder" in send("lead", str(tmp_path))[0].text
+    for name in (str(tmp_path), f"..{tmp_path}", f"~/{tmp_path.name}", ".", site.server.url):
+        refused, writes = send("lead", name)
+        assert (refused.status_code, writes) == (200, []) and 'role="alert">' in refused.text, name
+
+
+class Page(HTMLParser):
+    """What a browser would make of a page: its words, its links, and whatever in it could run."""
+
+    def __init__(self, html, *, styled):
+        super().__init__()
+        self.words, self.links, self.faults, self.styled = [], [], [], styled
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        given = dict(attrs)
+        inline = (tag == "script" and "src" not in given) or (tag == "style" and not self.styled)
+        self.faults += [tag] if inline or tag.startswith("x-") else []
+        for name, value in attrs:
+            runs = name.startswith(("on", "hx-on")) or (name == "style" and not self.styled)
+            self.faults += [name] if runs or (value or "").startswith("javascript:") else []
+            self.words.append(f" {value} ")
+        self.links += [
+            given[name] for name in ("href", "hx-get") if given.get(name, "").startswith(("/", "?"))
+        ]
+
+    def handle_data(self, data):
+        self.words.append(data)
+
+
+def documents(response):
+    """Whatever in a response a browser might open, and whether it is a file that carries its own styles."""
+    kind, saved = response.get("Content-Type", ""), "attachment" in response.get("Content-Disposition", "")
+    if kind.startswith("text/html"):
+        yield response.body.decode(), saved
+    elif kind == "application/zip":
+        archive = zipfile.ZipFile(io.BytesIO(response.body))
+        yield from (
+            (archive.read(n).decode(), True) for n in archive.namelist() if n.endswith(("html", "svg"))
+        )
+
+
+def test_hostile_text_stays_text_on_every_page(site):
+    waiting = [
+        (min(act.who - {NOBODY, "colleague"}), act.method, act.url(route, site), act.body(site))
+        for route, acts in TABLE.items()
+        for act in acts
+    ]
+    # What comes back in an error, a filter or a form that was turned down.
+    echo = hostile("echo")
+    asked = dict.fromkeys(("q", "actor", "model", "language", "condition", "flag", "next", "round"), echo)
+    waiting += [(who, method, url, asked) for who, method, url, _ in waiting if method == "GET"]
+    waiting += [
+        (who, method, url, dict.fromkeys(data.keys() - {"action"}, echo))
+        for who, method, url, data in waiting
+        if method == "POST" and data and not url.startswith("/api/")
+    ]
+    seen, arrived = {}, Counter()
+    while waiting:
+        who, method, url, data = waiting.pop()
+        with undone():
+            response = site.ask(who, method, url, data, follow=True)
+        assert response["Content-Security-Policy"].startswith("default-src 'self'; "), url
+        assert "unsafe" not in response["Content-Security-Policy"]
+        assert response["X-Content-Type-Options"] == "nosniff"
+        for html, styled in documents(response):
+            page = Page(html, styled=styled)
+            assert not page.faults and "<x-" not in html, (who, method, url, page.faults)
+            words = "".join(page.words)
+            assert not re.search(r"<x-[\w-]+>49", words), url
+            arrived.update(name for name in scene.FIELDS if hostile(name) in words)
+            for link in page.links if method == "GET" and not data else ():
+                link = url.partition("?")[0] + link if link.startswith("?") else link
+                like = seen.setdefault((who, re.sub(r"\d+|=[^&]*", "", link)), set())
+                if link not in like and len(like) < 2 and not link.startswith(("/static/", "/p/theirs/")):
+                    like.add(link)
+                    waiting.append((who, "GET", link, None))
+    assert len(scene.FIELDS) > 45
+    assert scene.FIELDS - set(arrived) == set()
+
+
+def test_an_items_text_reaches_every_model_as_it_was_written(site):
+    """The requests are those that extraction, generation, trials and judging really sent."""
+    prompts = [turn["content"] for request in site.server.requests for turn in request.body["messages"]]
+    for name in ("text", "trial", "trial-field", "reply", "imported-reply"):
+        assert any(hostile(name) in prompt for prompt in prompts), name
+    assert not any(re.search(r"<x-[\w-]+>49", prompt) for prompt in prompts)
+
+
+def test_a_deleted_project_is_gone_from_every_route_until_it_is_restored(site):
+    project = Project.objects.get(slug="ours")
+    acts = [(act, act.url(route, site)) for route, acts in OF_THE_PROJECT.items() for act in acts]
+    deletion.delete(project, hostile("project"))
+    for act, url in acts:
+        for who in act.who | {ADMINISTRATOR}:
+            assert outcome(site, who, act.method, url, act.body(site)) == (404, False), (who, url)
+    assert site.ask(NOBODY, "GET", f"/link/{site.ours.ids['secret']}/").status_code == 410
+    for who in MEMBERS:
+        assert "ours" not in site.ask(who, "GET", "/api/v1/projects/").text
+        listed = site.ask(who, "GET", "/").text
+        assert "/p/ours/" not in listed and ("/ours/restore/" in listed) == (who in table.LEADS)
+    deletion.restore(project)
+    for act, url in (pair for pair in acts if pair[0].method == "GET"):
+        assert outcome(site, min(act.who), "GET", url)[0] == act.status, url
+
+
+def rows():
+    models = apps.get_models(include_auto_created=True)
+    return {model: set(model._base_manager.values_list("pk", flat=True)) for model in models}
+
+
+def test_the_purge_erases_all_of_one_project_and_nothing_else(site, settings, tmp_path, monkeypatch):
+    """It loses its worker after every few batches, and never leaves a key dangling."""
+    settings.MEDIA_ROOT, before = tmp_path, rows()
+    project = scene.build("doomed").project
+    filled = {model for model, ids in rows().items() if ids - before[model]}
+    ours = {model for model in before if model._meta.app_label in ("annotator", "generation", "evaluation")}
+    assert ours - filled == {Endpoint}, "the scene must have a row in every table"
+    assert len([path for path in tmp_path.rglob("*") if path.is_file()]) == 3
+
+    deletion.delete(project, hostile("project"))
+    Project.objects.filter(pk=project.pk).update(deleted_at=timezone.now() - timedelta(days=30))
+    pauses = count(1)
+
+    def pause(seconds):
+        if next(pauses) % 25 == 0:
+            connection.check_constraints()
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(purge, "time", SimpleNamespace(sleep=pause, monotonic=time.monotonic))
+    monkeypatch.setattr(purge, "BATCHES_IN_A_CHUNK", 15)
+    purge.queue_due()
+    job, stops = Job.objects.get(kind=purge.KIND), 0
+    while Job.objects.get(pk=job.pk).active:
+        try:
+            scene.work()
+        except KeyboardInterrupt:
+            stops += 1
+    assert stops > 1 and job.chunks.count() > 1 and Job.objects.get(pk=job.pk).state == "done"
+
+    connection.check_constraints()
+    after = rows()
+    assert all(before[model] <= after[model] for model in before)
+    left = {model: after[model] - before[model] for model in before if after[model] != before[model]}
+    assert left.keys() == {User, Event, Job, Chunk} and left[Job] == {job.pk}
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+    log = Event.objects.filter(pk__in=left[Event], project=None).order_by("pk")
+    assert [event.text.partition(" the project")[0] for event in log] == [
+        "Deleted",
+        "Began to erase",
+        "Erased",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("route", "topic", "said"),
+    [
+        ("people/invitations/<int:pk>/withdraw/", "access", "Withdrew invitation"),
+        ("endpoints/<int:pk>/", "access", "Pointed the endpoint “spare” at 127.0.0.1."),
+        ("account/tokens/<int:pk>/revoke/", "access", "Revoked ours-annotator’s API token"),
+        ("judges/<int:pk>/seat/", "exclusions", "Took the judge lab off the panel."),
+        ("statements/extracted/discard/", "exclusions", "Discarded the statements of"),
+        ("adjudication/<int:task>/<slug:question>/", "adjudications", "Decided hs_implicit for item"),
+        ("api/v1/projects/<slug:slug>/adjudication/<int:task>/<slug:question>/", "adjudications", "Decided"),
+        ("exports/<slug:what>/", "exports", "Exported gold as csv."),
+        ("rounds/<int:pk>/agreement.<slug:format>", "exports", "Exported the agreement in"),
+        ("report/download/<slug:format>/", "exports", "Exported the report as html."),
+        ("statements/extractors/<int:pk>/delete/", "deletions", "Deleted the extractor “toy”."),
+        ("experiments/conditions/<str:name>/remove/", "deletions", "Removed the project’s own condition"),
+        ("endpoints/<int:pk>/remove/", "deletions", "Removed the endpoint “spare”."),
+    ],
+)
+def test_an_act_is_in_the_audit_log_under_its_persons_name(site, route, topic, said):
+    in_project, route = route not in table.SITE, route if route in TABLE else f"p/<slug:slug>/{route}"
+    act = next((act for act in TABLE[route] if act.writes), TABLE[route][0])
+    who, last = max(act.who), Event.objects.latest("pk").pk
+    site.ask(who, act.method, act.url(route, site), act.body(site))
+    event = Event.objects.get(pk__gt=last)
+    assert (event.topic, event.actor) == (topic, site.people[who].username) and event.text.startswith(said)
+    assert event.project == (site.ours.project if in_project else None)
+
+
+def test_commands_that_export_are_in_the_audit_log(site, tmp_path):
+    last = Event.objects.latest("pk").pk
+    team.command("export", "ours", "answers", "--round", "imported", "--names", "-o", tmp_path / "a.jsonl")
+    team.command("export", "ours", "ratings", "--judges", "--json")
+    team.command("agreement", "--project", "ours", "--round", "imported")
+    team.command("compare", "--project", "ours", "--contrasts", "A:C")
+    team.command("report", "ours", "-o", tmp_path / "report")
+    events = site.ours.project.events.filter(pk__gt=last, topic="exports", actor="command line")
+    assert [event.text for event in events.order_by("pk")] == [
+        "Exported answers in “imported” as jsonl, with raters’ names.",
+        "Exported the judges’ ratings as json.",
+        "Printed the agreement in “imported”.",
+        "Printed the comparisons of conditions.",
+        f"Exported the report to {tmp_path / 'report'}.",
+    ]
+
+
+def test_what_a_run_leaves_out_or_displaces_is_put_down_to_whoever_started_it(site):
+    project, lead, last = site.ours.project, site.people["lead"], Event.objects.latest("pk").pk
+    design = Design(("lab",), ("A",), Selection(without=(table.ITEM,)), name="new")
+    with audit.acting(lead):
+        start_experiment(make_plan(project, design, lead), lead)
+    Endpoint.objects.filter(name="lab").update(model="another")
+    judging.start(judging.make_plan(project, judging.Order(("lab",), "json", limit=1), lead), lead)
+    scene.work()
+    assert list(Event.objects.filter(pk__gt=last).order_by("pk").values_list("topic", "actor", "text")) == [
+        ("exclusions", lead.username, f"Left “{table.ITEM}” out of the experiment “new”."),
+        ("exclusions", lead.username, "Took the judge lab off the panel, to make way for a run of lab."),
+    ]
