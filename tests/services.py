@@ -58,6 +58,18 @@ def wait_until_gone(pids):
     wait_for(lambda: not set(pids) & set(running_processes()), f"the processes {pids} to end")
 
 
+def kill_family(pid):
+    """SIGKILL a process and all it started, each stopped first so that none sees another go."""
+    with suppress(ProcessLookupError):
+        os.kill(pid, signal.SIGSTOP)
+    pids = [pid, *descendants(pid)]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for each in pids:
+            with suppress(ProcessLookupError):
+                os.kill(each, number)
+    wait_until_gone(pids)
+
+
 class Site:
     """`counterscope serve` with data of its own. As a context manager it starts, and stops all it ran."""
 
@@ -93,10 +105,12 @@ class Site:
         command = [sys.executable, "-m", "counterscope_site", *map(str, arguments)]
         return {"args": command, "cwd": needs.ROOT, "env": self.env, "stdin": subprocess.DEVNULL}
 
-    def spawn(self, *arguments, stdout=None):
+    def spawn(self, *arguments, stdout=None, **options):
         """Start a command that keeps running, such as `worker`."""
         with self._log.open("ab") as log:
-            process = subprocess.Popen(**self._invocation(arguments), stdout=stdout or log, stderr=log)
+            process = subprocess.Popen(
+                **self._invocation(arguments) | options, stdout=stdout or log, stderr=log
+            )
         self.spawned.append(process)
         return process
 
@@ -120,13 +134,12 @@ class Site:
 
     def kill(self):
         """SIGKILL `serve` and all it started, as a power cut would: none of them can tidy up."""
-        pids = [self.process.pid, *descendants(self.process.pid)]
-        for number in (signal.SIGSTOP, signal.SIGKILL):
-            for pid in pids:
-                with suppress(ProcessLookupError):
-                    os.kill(pid, number)
+        kill_family(self.process.pid)
         self.process.wait()
-        wait_until_gone(pids)
+
+    def python(self, code):
+        """Run code in the product's settings, on the same data, and return what it printed."""
+        return self.command("shell", "--no-imports", "--command", code)
 
     def run(self, *arguments):
         """Run `counterscope` on the same data, whether or not it succeeds."""
@@ -141,20 +154,41 @@ class Site:
         return json.loads(self.command(*arguments, "--json"))
 
 
-@contextmanager
-def _server(command, ready, stop_signal, **options):
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
-    try:
-        wait_for(lambda: process.poll() is not None or ready(), command[0])
-        assert process.poll() is None, f"{command[0]} did not start."
-        yield
-    finally:
-        end(process, stop_signal)
+class Server:
+    """PostgreSQL or Redis, as a context manager. After `kill`, `start` brings it back with its data."""
+
+    def __init__(self, url, command, ready, stop_signal, **options):
+        self.url, self.command, self.ready = url, command, ready
+        self.stop_signal, self.options, self.process = stop_signal, options, None
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def stop(self):
+        end(self.process, self.stop_signal)
+
+    def start(self, **options):
+        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, **self.options, **options)
+        try:
+            wait_for(lambda: self.process.poll() is not None or self.ready(), self.command[0])
+            assert self.process.poll() is None, f"{self.command[0]} did not start."
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def kill(self):
+        if self.process.poll() is None:
+            kill_family(self.process.pid)
+        self.process.wait()
 
 
 @contextmanager
-def postgres(port=None):
-    """The DATABASE_URL of an empty cluster, which is deleted afterwards."""
+def postgres_server(port=None, **settings):
+    """An empty cluster, which is deleted afterwards. It sorts text for English, as Docker's image does."""
     debian = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin/initdb")), reverse=True)
     programs = Path(needs.program("initdb", *debian)).resolve().parent
     port = str(port or free_port())
@@ -164,22 +198,31 @@ def postgres(port=None):
             shutil.chown(folder, "postgres")
             options["user"] = "postgres"
         create = [programs / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8"]
-        subprocess.run(
-            [*create, "--no-locale", "--no-sync"], check=True, stdout=subprocess.DEVNULL, **options
-        )
+        create += ["--no-locale", "--locale-provider=icu", "--icu-locale=en-US", "--no-sync"]
+        subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
         address = ["-h", "127.0.0.1", "-p", port]
-        serve = [programs / "postgres", "-D", "data", *address, "-k", "", "-F", "--log_min_messages=fatal"]
+        settings = {"fsync": "off", "log_min_messages": "fatal"} | settings
+        serve = [programs / "postgres", "-D", "data", *address, "-k", ""]
+        serve += [f"--{name}={value}" for name, value in settings.items()]
 
         def ready():
             return subprocess.run([programs / "pg_isready", "-q", "-U", "postgres", *address]).returncode == 0
 
-        with _server(serve, ready, signal.SIGINT, **options):
-            yield f"postgres://postgres@127.0.0.1:{port}/postgres"
+        url = f"postgres://postgres@127.0.0.1:{port}/postgres"
+        with Server(url, serve, ready, signal.SIGINT, **options) as server:
+            yield server
 
 
 @contextmanager
-def redis(port=None):
-    """The REDIS_URL of an empty server that keeps nothing on disk."""
+def postgres(port=None, **settings):
+    """The DATABASE_URL of an empty cluster."""
+    with postgres_server(port, **settings) as server:
+        yield server.url
+
+
+@contextmanager
+def redis_server(port=None):
+    """An empty server that keeps nothing on disk."""
     port = port or free_port()
     serve = [needs.program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
 
@@ -187,5 +230,16 @@ def redis(port=None):
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
             return True
 
-    with tempfile.TemporaryDirectory() as folder, _server(serve, ready, signal.SIGTERM, cwd=folder):
-        yield f"redis://127.0.0.1:{port}/0"
+    url = f"redis://127.0.0.1:{port}/0"
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(url, serve, ready, signal.SIGTERM, cwd=folder) as server,
+    ):
+        yield server
+
+
+@contextmanager
+def redis(port=None):
+    """The REDIS_URL of an empty server."""
+    with redis_server(port) as server:
+        yield server.url

@@ -1,12 +1,14 @@
 """Telling a full disk or an absent database from a fault of ours, and saying so."""
 
 import errno
+import os
 import sys
 from dataclasses import dataclass
 
 from django import db
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.log import log_response
 from django.views.defaults import server_error as unexplained_error
 
 
@@ -46,8 +48,9 @@ def behind(error: BaseException | None) -> Outage | None:
         return DATABASE_BUSY if name.startswith("SQLITE_BUSY") else None
     if (report := getattr(cause, "diag", None)) is None:
         return None
-    # PostgreSQL panics, and then stops, when it cannot write its log.
-    if report.sqlstate == "53100" or (report.severity_nonlocalized == "PANIC" and "write" in str(error)):
+    # PostgreSQL has a code for a full disk, but calls a quota or a size limit an internal error.
+    limited = report.sqlstate == "XX000" and any(os.strerror(number) in str(error) for number in NO_ROOM)
+    if report.sqlstate == "53100" or limited:
         return DISK_FULL
     if report.sqlstate is None:  # the server said nothing, because the connection is gone
         return DATABASE_AWAY if isinstance(error, db.OperationalError | db.InterfaceError) else None
@@ -56,9 +59,16 @@ def behind(error: BaseException | None) -> Outage | None:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """The reply to any error that nothing caught, in middleware too. It must not touch the database."""
-    outage = behind(sys.exception())
-    if outage is None:
+    error = sys.exception()
+    if not (outage := behind(error)):
         return unexplained_error(request)
+    response = _reply(request, outage)
+    # One line, where Django would log a traceback for every request until the outage ends.
+    log_response("%s: %s", outage.code, str(error).partition("\n")[0], response=response, request=request)
+    return response
+
+
+def _reply(request: HttpRequest, outage: Outage) -> HttpResponse:
     if request.path.startswith("/api/"):
         body = {"code": outage.code, "detail": f"{outage.message} Send the request again.", "field": None}
         return JsonResponse(body, status=outage.status)

@@ -84,6 +84,10 @@ class Archive:
         self.path, self.entries = path, entries
         names = entries.namelist()
         if MANIFEST not in names:
+            if any(name.endswith(f"/{MANIFEST}") for name in names):
+                raise InputError(
+                    f"{path} has the backup inside a folder. Zip that folder's contents instead."
+                )
             raise InputError(f"{path} is not a Counterscope backup: it has no {MANIFEST}.")
         self.manifest = manifest = self._manifest()
         # An archive that was packed again by another tool has entries for its folders.
@@ -98,7 +102,7 @@ class Archive:
         content = b"".join(self.blocks(MANIFEST))
         try:
             given = json.loads(content)
-            if given["format"] > FORMAT:
+            if int(given["format"]) > FORMAT:
                 raise too_new(self.path, f"it is in format {given['format']}")
             tables = {
                 name: Stored(list(table["columns"]), int(table["rows"]), int(table["last_id"]))
@@ -106,7 +110,7 @@ class Archive:
             }
             steps = [(str(app), str(name)) for app, name in given["migrations"]]
             made = str(given["program"]), str(given["made_at"])
-            return Manifest(given["format"], *made, steps, tables, list(map(str, given["files"])))
+            return Manifest(int(given["format"]), *made, steps, tables, list(map(str, given["files"])))
         except InputError:
             raise
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
@@ -134,14 +138,14 @@ class Archive:
         stored, name, count = self.manifest.tables[table], table_entry(table), 0
         try:
             with self.entries.open(name) as entry:
-                for line in entry:
+                for line in filter(bytes.strip, entry):
                     row = json.loads(line)
                     if not isinstance(row, list) or len(row) != len(stored.columns):
                         raise ValueError(f"it is not a row of {len(stored.columns)} values")
                     count += 1
                     yield row
         except DAMAGE as error:
-            raise damaged(self.path, f"line {count + 1:,} of {name} cannot be read ({error})") from error
+            raise damaged(self.path, f"row {count + 1:,} of {name} cannot be read ({error})") from error
         if count != stored.rows:
             raise damaged(self.path, f"{name} should have {stored.rows:,} rows, and has {count:,}")
 
@@ -149,6 +153,10 @@ class Archive:
 @contextmanager
 def opened(path: Path) -> Iterator[Archive]:
     try:
+        if (path / MANIFEST).exists():
+            raise InputError(
+                f"{path} is an unpacked backup. Name the ZIP file, or zip the folder's contents."
+            )
         with path.open("rb") as file:
             start = file.read(len(b"SQLite"))
     except OSError as error:
