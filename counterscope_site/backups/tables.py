@@ -4,7 +4,7 @@ The models are those of the data's own migrations, not the program's, so older d
 """
 
 import base64
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -60,12 +60,12 @@ class Table:
     def has_rows(self) -> bool:
         return self.model._base_manager.exists()
 
-    def rows(self) -> Iterator[tuple[Any, ...]]:
+    def rows(self) -> Generator[tuple[Any, ...], None, None]:
         wanted = [
             Cast(field.name, models.TextField()) if isinstance(field, models.JSONField) else field.attname
             for field in self.fields.values()
         ]
-        return self.model._base_manager.order_by("pk").values_list(*wanted).iterator(chunk_size=1000)
+        yield from self.model._base_manager.order_by("pk").values_list(*wanted).iterator(chunk_size=1000)
 
     def last_id(self) -> int:
         if not self.counter:
