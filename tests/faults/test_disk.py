@@ -93,6 +93,12 @@ def test_a_full_disk_is_an_error_never_a_saved_answer_and_labelling_resumes(lab)
 def test_the_products_connections_flush_each_commit_whatever_the_servers_default(lab):
     if lab.postgres:
         assert lab.query("SHOW synchronous_commit") == [("off",)]
+        team = lab.team("flushed", 5, 2)
+        for person in team.people * 2:
+            person.answer(person.take())
+        lab.postgres.kill()  # at once, and with no other writes to push the last answer out of memory
+        lab.postgres.start()
+        team.check()
         assert lab.lead("setting", "SHOW synchronous_commit") == "on"
         assert "PostgreSQL runs with fsync off" in lab.site.log
     else:
