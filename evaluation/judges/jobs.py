@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from counterscope.core import audit
 from counterscope.core.digests import seeded
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
@@ -36,7 +35,7 @@ def run_chunk(work: Work) -> None:
     prompts = [rubric.prompt(by_key[k].message, by_key[k].text, seeded(k, retry_up_to)) for k in keys]
     rate = judging.by_json if judge.method == Judge.Method.JSON else judging.by_probabilities
     for index, verdict in rate(engine_for(judge.model), rubric, prompts):
-        with work.commit(done=1), audit.acting(work.job.created_by):
+        with work.commit(done=1):
             kept = _store(judge, keys[index], by_key[keys[index]], verdict)
         if not kept:
             raise _changed(judge)

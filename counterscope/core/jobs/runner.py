@@ -15,7 +15,7 @@ from django.conf import settings
 from django.db import InterfaceError, InternalError, OperationalError, close_old_connections, connection
 from django.db.models.functions import Now
 
-from counterscope.core import chores, outages
+from counterscope.core import audit, chores, outages
 from counterscope.core.formats import counted
 from counterscope.core.jobs import control, leases
 from counterscope.core.jobs.kinds import BUSY, KINDS
@@ -73,7 +73,8 @@ def _stop_behind(error: BaseException | None) -> BaseException | None:
 def perform(work: leases.Work) -> None:
     with suppress(leases.LeaseLost), repeating(work.renew, beat_seconds()):
         try:
-            KINDS[work.job.kind].run(work)
+            with audit.acting(work.job.created_by):
+                KINDS[work.job.kind].run(work)
         except BaseException as error:
             if stop := _stop_behind(error):
                 with suppress(*OUTAGE):
