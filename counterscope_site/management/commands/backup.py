@@ -3,8 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.db import DatabaseError
 
-from counterscope.core import commands
+from counterscope.core import audit, commands
 from counterscope.core.formats import counted
 from counterscope_site.backups.making import back_up
 
@@ -20,7 +21,12 @@ class Command(commands.Command):
         return False  # it is read as it is, without an upgrade
 
     def run(self, options: Namespace) -> dict[str, Any]:
-        return back_up(options.file, self.say).summary(options.file)
+        manifest = back_up(options.file, self.say)
+        try:
+            audit.record(None, audit.Topic.EXPORTS, f"Backed up the site to {options.file}.")
+        except DatabaseError:  # it may be too old to have the log, or on a full disk
+            self.say("The backup is whole, but the audit log could not take a note of it.")
+        return manifest.summary(options.file)
 
     def describe(self, result: dict[str, Any]) -> str:
         content = f"{counted(result['rows'], 'row')} and {counted(result['files'], 'stored file')}"
