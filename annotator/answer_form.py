@@ -3,11 +3,14 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any
 
 from django.contrib.humanize.templatetags.humanize import ordinal
 from django.http import QueryDict
+from django.template.loader import render_to_string
 
+from annotator import schema_files
 from annotator.models import Task
 from annotator.schemas import Question, Schema, Type, Wording
 from annotator.values import Values
@@ -44,6 +47,10 @@ class Field:
     hidden: bool = False
     ends: tuple[str, str] = ("", "")
 
+    @cached_property
+    def html(self) -> str:
+        return render_to_string("annotator/field.html", {"f": self})
+
 
 @dataclass
 class Layout:
@@ -66,6 +73,12 @@ def _name(question: Question, at: int | None = None) -> str:
 
 def _places(question: Question, candidates: int) -> range:
     return range(1, min(question.top or candidates, candidates) + 1)
+
+
+@lru_cache(maxsize=128)
+def blank_layout(schema_source: str, language: str, candidates: int) -> Layout:
+    """Shared between requests, with its HTML. Not for a schema that edits items: its form has their text."""
+    return layout(schema_files.parse(schema_source), Task(language=language), {}, candidates)
 
 
 def layout(schema: Schema, task: Task, values: Values, candidates: int = 0) -> Layout:

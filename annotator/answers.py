@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.edits import settle_and_apply
@@ -10,9 +11,27 @@ from annotator.models import Assignment, Round, Vote
 from annotator.slots import Slots
 from annotator.values import clean, clean_text
 from annotator.votes import votes_of
+from counterscope.core.prepared import insert, prepared, update
 from counterscope.errors import Conflict
 
 State = Assignment.State
+ANSWER = (
+    "state",
+    "slot",
+    "overlap",
+    "revision",
+    "done_at",
+    "values",
+    "comment",
+    "flagged",
+    "text_digest",
+    "guidelines",
+)
+
+
+@prepared
+def _status_now(round_id: int) -> QuerySet[Round, str]:
+    return Round.objects.filter(pk=round_id).values_list("status", flat=True)
 
 
 @transaction.atomic
@@ -48,7 +67,7 @@ def answer(
         raise Conflict(
             "This answer has been changed since you opened it, perhaps in another tab.", code="stale_revision"
         )
-    closed = Round.objects.filter(pk=round.pk, status=Round.Status.CLOSED).exists()
+    closed = _status_now(round.pk) == [Round.Status.CLOSED]
     if is_edit and closed:
         raise Conflict("The round is closed, so its answers can no longer be changed.", code="round_closed")
 
@@ -70,7 +89,7 @@ def answer(
 
 def count(round: Round, slots: Slots, assignment: Assignment) -> None:
     """Turn a saved answer that holds a slot into votes, and gold if it completes the task."""
-    Vote.objects.bulk_create(votes_of(assignment, round.schema.parsed))
+    insert(votes_of(assignment, round.schema.parsed))
     slots.save()
     if slots.task.decided:
         settle_and_apply(round, [slots.task])
@@ -102,5 +121,5 @@ def _record(assignment: Assignment, state: str) -> None:
     assignment.state = state
     assignment.revision += 1
     assignment.done_at = assignment.done_at or timezone.now()
-    assignment.save()
-    assignment.as_revision(skipped=state == State.SKIPPED).save()
+    update(assignment, *ANSWER)
+    insert([assignment.as_revision(skipped=state == State.SKIPPED)])

@@ -6,15 +6,14 @@ start of their own, so the next task is one index look-up however much of the wo
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
-from itertools import chain
+from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from annotator import slots
@@ -24,9 +23,11 @@ from annotator.raters import namesakes, rater_for
 from counterscope.core import access
 from counterscope.core.digests import seeded
 from counterscope.core.models import User
+from counterscope.core.prepared import insert, prepared, update
 
 State = Assignment.State
 MOST_COUNTED = 1000
+RECOUNT_EVERY = 25
 
 
 class NoTask(StrEnum):
@@ -49,8 +50,14 @@ class Desk:
     def sealed(self) -> bool:
         """Whether earlier answers are hidden, as a pilot's must be once its items are labelled afresh."""
         round = self.round
-        later_main = Round.objects.of(round.project).filter(kind=Round.Kind.MAIN, pk__gt=round.pk)
-        return round.status == Round.Status.CLOSED or (round.kind == Round.Kind.PILOT and later_main.exists())
+        if round.status == Round.Status.CLOSED or round.kind != Round.Kind.PILOT:
+            return round.status == Round.Status.CLOSED
+        return Round.objects.of(round.project).filter(kind=Round.Kind.MAIN, pk__gt=round.pk).exists()
+
+    @property
+    def raters(self) -> list[int]:
+        """Those whose tasks this person is not offered again."""
+        return sorted({self.seat.rater_id, *self.namesakes})
 
     @property
     def assignments(self) -> QuerySet[Assignment]:
@@ -69,60 +76,105 @@ def seat_of(round: Round, rater: Rater) -> Seat:
     return Seat.objects.get_or_create(round=round, rater=rater, defaults={"position": start})[0]
 
 
+@prepared
+def _round(round_id: int) -> QuerySet[Round]:
+    rounds = Round.objects.exclude(status=Round.Status.BUILDING)
+    return rounds.filter(pk=round_id).select_related("project", "schema")
+
+
+@prepared
+def _seats(round_id: int, project_id: int, user_id: int) -> QuerySet[Seat]:
+    return Seat.objects.filter(round=round_id, rater__project=project_id, rater__user=user_id)
+
+
 def desk_in(user: User, round_id: int) -> Desk:
-    rounds = Round.objects.exclude(status=Round.Status.BUILDING).select_related("project", "schema")
-    round = get_object_or_404(rounds, pk=round_id)
+    if not (found := _round(round_id)):
+        raise Http404
+    round = found[0]
     spoken = access.require(user, round.project_id, round.role)[round.role]
-    seat = Seat.objects.filter(round=round, rater__user=user).first()
-    seat = seat or seat_of(round, rater_for(round.project, user))
+    (seat,) = _seats(round.pk, round.project_id, user.pk) or [seat_of(round, rater_for(round.project, user))]
     languages = [code for code in round.languages if not spoken or code in spoken]
     return Desk(round, seat, languages, namesakes(round.project_id, user.username))
 
 
+@prepared
+def _own(assignment_id: int, user_id: int) -> QuerySet[Assignment]:
+    own = Assignment.objects.filter(pk=assignment_id, rater__user=user_id).select_related("task__item")
+    return own.defer("leased_at", "expires_at", "task__item__extra")
+
+
 def own_assignment(user: User, assignment_id: int) -> tuple[Desk, Assignment]:
-    mine = Assignment.objects.filter(rater__user=user).select_related("task__item")
-    assignment = get_object_or_404(mine, pk=assignment_id)
-    desk = desk_in(user, assignment.round_id)
-    if assignment.task.language not in desk.languages:
+    if not (found := _own(assignment_id, user.pk)):
         raise Http404
-    return desk, assignment
+    desk = desk_in(user, found[0].round_id)
+    if found[0].task.language not in desk.languages:
+        raise Http404
+    return desk, found[0]
 
 
-def _not_done_at(desk: Desk, task: str = "pk") -> Q:
-    raters = {desk.seat.rater_id, *desk.namesakes}
+def _not_done_by(raters: list[int], task: str = "pk") -> Q:
     done = Assignment.objects.filter(task=OuterRef(task), rater__in=raters).exclude(state=State.EXPIRED)
     return Q(~Exists(done))
 
 
-def _stretches(desk: Desk) -> Iterator[QuerySet[Task]]:
-    """The tasks open to a rater, in walking order: one language at a time, going round once."""
+def _open_tasks(round_id: int, language: str, start: int, end: int, raters: list[int]) -> QuerySet[Task]:
+    tasks = Task.objects.filter(HAS_FREE_SLOT, _not_done_by(raters), round=round_id, language=language)
+    return tasks.filter(position__gte=start, position__lt=end)
+
+
+@prepared
+def _first_open(*stretch: Any) -> QuerySet[Task, int]:
+    return _open_tasks(*stretch).order_by("position").values_list("pk", flat=True)[:1]
+
+
+def _stretches(desk: Desk) -> Iterator[tuple[int, str, int, int, list[int]]]:
+    """Where the tasks open to a rater are, in walking order: one language at a time, going round once."""
     seat = desk.seat
     for language in sorted(desk.languages, key=lambda code: code != seat.language):
-        tasks = Task.objects.filter(HAS_FREE_SLOT, _not_done_at(desk), round=desk.round)
-        tasks = tasks.filter(language=language).order_by("position")
-        yield tasks.filter(position__gte=seat.position)
-        yield tasks.filter(position__lt=seat.position)
+        for start, end in (seat.position, 2**31), (0, seat.position):
+            yield desk.round.pk, language, start, end, desk.raters
+
+
+def _lapsed(round_id: int, now: datetime, but_rater: int) -> QuerySet[Assignment]:
+    leases = Assignment.objects.filter(round=round_id, state=State.OPEN, expires_at__lt=now)
+    return leases.exclude(rater=but_rater)
+
+
+@prepared
+def _some_lapsed(*which: Any) -> QuerySet[Assignment, int]:
+    return _lapsed(*which).values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _lock_seat(seat_id: int) -> QuerySet[Seat, int]:
+    return Seat.objects.select_for_update(no_key=True).filter(pk=seat_id).values_list("pk", flat=True)
+
+
+@prepared
+def _held(round_id: int, rater_id: int) -> QuerySet[Assignment, int]:
+    leases = Assignment.objects.filter(round=round_id, rater=rater_id, state=State.OPEN)
+    return leases.values_list("task", flat=True)
 
 
 def next_assignment(desk: Desk) -> Assignment | NoTask:
     """The rater's open assignment, renewed, or else a new lease."""
-    round = desk.round
+    round, rater_id, now = desk.round, desk.seat.rater_id, timezone.now()
     if round.status != Round.Status.OPEN:
         return NoTask(round.status)
-    slots.release(round.assignments.filter(expires_at__lt=timezone.now()).exclude(rater=desk.seat.rater_id))
+    if _some_lapsed(round.pk, now, rater_id):
+        slots.release(_lapsed(round.pk, now, rater_id))
     while True:
         with transaction.atomic():
-            # Locking the seat makes two tabs take turns, so both get the same task.
-            Seat.objects.select_for_update(no_key=True).get(pk=desk.seat.pk)
-            held = desk.assignments.filter(state=State.OPEN).values_list("task", flat=True)
-            searches = chain([held], (tasks.values_list("pk", flat=True) for tasks in _stretches(desk)))
-            task_id = next((pk for found in searches for pk in found[:1]), None)
-            if task_id is None:
+            # Two tabs take turns, so both get the same task. SQLite's transactions take turns anyway.
+            if connection.features.has_select_for_update:
+                _lock_seat(desk.seat.pk)
+            searches = (_first_open(*stretch) for stretch in _stretches(desk))
+            if not (found := _held(round.pk, rater_id) or next(filter(None, searches), None)):
                 break
-            if assignment := _lease(desk, slots.Slots.lock(task_id)):
+            if assignment := _lease(desk, slots.Slots.lock(found[0])):
                 return assignment
     held_by_others = round.assignments.filter(
-        _not_done_at(desk, "task"), state=State.OPEN, task__language__in=desk.languages
+        _not_done_by(desk.raters, "task"), state=State.OPEN, task__language__in=desk.languages
     )
     return NoTask.HELD if held_by_others.exists() else NoTask.FINISHED
 
@@ -147,10 +199,13 @@ def _lease(desk: Desk, task_slots: slots.Slots) -> Assignment | None:
             assignment.order = candidate_order(round, task_slots, seat.rater_id)
         task_slots.save()
         seat.language, seat.position = task.language, task.position
-        seat.save(update_fields=["language", "position"])
+        update(seat, "language", "position")
     assignment.expires_at = now + timedelta(seconds=settings.TASK_LEASE_SECONDS)
     assignment.text_digest, assignment.guidelines_id = task.text_digest, round.guidelines_id
-    assignment.save()
+    if assignment.pk:
+        assignment.save()
+    else:
+        insert([assignment])
     return assignment
 
 
@@ -170,12 +225,23 @@ class Tally:
     def total(self) -> int:
         return self.answered + self.left
 
+    def after(self, state: str) -> "Tally | None":
+        """With one more task done, or None where it is time to count afresh.
+
+        Counting costs more than saving an answer. It is needed now and then, since others finish tasks
+        too, and every time near the end.
+        """
+        if self.left <= RECOUNT_EVERY or not (self.answered + self.skipped + 1) % RECOUNT_EVERY:
+            return None
+        skip = state == State.SKIPPED
+        return Tally(self.answered + (not skip), self.skipped + skip, self.left - (not self.more))
+
 
 def tally(desk: Desk) -> Tally:
     states = dict(desk.assignments.values_list("state").annotate(Count("pk")))
     left = states.get(State.OPEN, 0)
-    for tasks in _stretches(desk):
+    for stretch in _stretches(desk):
         if left < MOST_COUNTED:
-            left += tasks.order_by()[: MOST_COUNTED - left].count()
+            left += _open_tasks(*stretch)[: MOST_COUNTED - left].count()
     answered = states.get(State.ANSWERED, 0) + states.get(State.SURPLUS, 0)
     return Tally(answered, states.get(State.SKIPPED, 0), left)

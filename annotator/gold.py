@@ -14,23 +14,40 @@ from annotator.votes import answers_by_task
 from counterscope.core.bulk import batches
 from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
+from counterscope.core.prepared import insert, prepared
+
+
+@prepared
+def _some_gold(task_ids: list[int]) -> QuerySet[Gold, int]:
+    return Gold.objects.filter(task__in=task_ids).values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _decisions(task_ids: list[int]) -> QuerySet[Decision]:
+    return Decision.objects.filter(task__in=task_ids).order_by("pk")
+
+
+@prepared
+def _texts_seen(task_ids: list[int]) -> QuerySet[Assignment, tuple[int, str]]:
+    counted = Assignment.objects.filter(task__in=task_ids, state=Assignment.State.ANSWERED)
+    return counted.values_list("task", "text_digest")
 
 
 def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
     """Derive these tasks' gold afresh. The caller holds their locks, and has loaded their items."""
     if not round.makes_gold:
         return []
-    Gold.objects.filter(task__in=tasks).delete()
+    if _some_gold([task.pk for task in tasks]):
+        Gold.objects.filter(task__in=tasks).delete()
     tasks = [task for task in tasks if task.decided]
     if not tasks:
         return []
-    answers = answers_by_task(tasks)
+    answers, ids = answers_by_task(tasks), [task.pk for task in tasks]
     decisions: dict[int, dict[str, Decision]] = defaultdict(dict)
-    for decision in Decision.objects.filter(task__in=tasks).order_by("pk"):
+    for decision in _decisions(ids):
         decisions[decision.task_id][decision.question] = decision
     texts_seen = defaultdict(set)
-    counted = Assignment.objects.filter(task__in=tasks, state=Assignment.State.ANSWERED)
-    for task_id, digest in counted.values_list("task", "text_digest"):
+    for task_id, digest in _texts_seen(ids):
         texts_seen[task_id].add(digest)
 
     schema, rows = round.schema.parsed, []
@@ -50,7 +67,7 @@ def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
                 row.stale = bool(texts_seen[task.pk] - {text})
             row.queued = row.stale or (outcome.source == Source.PENDING and not outcome.waits_for_parent)
             rows.append(row)
-    return Gold.objects.bulk_create(rows)
+    return list(insert(rows))
 
 
 def main_rounds(project: Project) -> QuerySet[Round]:

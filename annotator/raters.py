@@ -1,7 +1,12 @@
 """Who answers: members, and the names in imported files."""
 
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Upper
+from django.db.models.lookups import Exact
+
 from annotator.models import Rater
 from counterscope.core.models import Project, User
+from counterscope.core.prepared import prepared
 
 
 def rater_for(project: Project, user: User) -> Rater:
@@ -9,14 +14,15 @@ def rater_for(project: Project, user: User) -> Rater:
     return Rater.objects.get_or_create(project=project, user=user, defaults=defaults)[0]
 
 
-def namesakes(project_id: int, name: str) -> list[int]:
-    """The ids of the raters with this name.
+@prepared
+def namesakes(project_id: int, name: str) -> QuerySet[Rater, int]:
+    """The ids of the raters without an account who have this name.
 
     Someone who joins after their answers were imported is a second rater. Anyone can choose a username,
     so they get no access to those answers, but they are not asked about the same items again.
     """
-    raters = Rater.objects.filter(project=project_id, name__iexact=name).exclude(kind=Rater.Kind.MODEL)
-    return list(raters.values_list("pk", flat=True))
+    raters = Rater.objects.filter(Exact(Upper("name"), Upper(Value(name))), project=project_id)
+    return raters.filter(kind__in=(Rater.Kind.IMPORTED, Rater.Kind.SIMULATED)).values_list("pk", flat=True)
 
 
 def raters_by_name(project: Project) -> dict[str, Rater]:

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.models import Assignment, Task
+from counterscope.core.prepared import prepared, update
 
 State = Assignment.State
 
@@ -14,6 +15,14 @@ State = Assignment.State
 def locked_tasks(ids: Iterable[int]) -> QuerySet[Task]:
     tasks = Task.objects.filter(pk__in=list(ids)).select_related("item").order_by("pk")
     return tasks.select_for_update(of=["self"], no_key=True)
+
+
+_locked = prepared(locked_tasks)
+
+
+@prepared
+def _assignments_on(task_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(task=task_id)
 
 
 class Slots:
@@ -27,8 +36,8 @@ class Slots:
 
     @classmethod
     def lock(cls, task_id: int) -> "Slots":
-        task = locked_tasks([task_id]).get()
-        return cls(task, Assignment.objects.filter(task=task))
+        (task,) = _locked([task_id])
+        return cls(task, _assignments_on(task_id))
 
     @classmethod
     def lock_many(cls, ids: Iterable[int]) -> list["Slots"]:
@@ -59,7 +68,7 @@ class Slots:
         return task
 
     def save(self) -> None:
-        self.recount().save(update_fields=["answers", "free", "overlap", "closed_short"])
+        update(self.recount(), "answers", "free", "overlap", "closed_short")
 
 
 def release(leases: QuerySet[Assignment]) -> int:

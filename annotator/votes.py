@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from django.db.models import QuerySet
 
 from annotator.models import Assignment, Candidate, Rater, Task, Vote
 from annotator.schemas import Schema, Type
 from annotator.values import Values
+from counterscope.core.prepared import prepared
 
 
 def human_votes() -> QuerySet[Vote]:
@@ -15,11 +17,16 @@ def human_votes() -> QuerySet[Vote]:
     return Vote.objects.exclude(rater__kind=Rater.Kind.MODEL)
 
 
+@prepared
+def _votes_on_items(task_ids: list[int]) -> QuerySet[Vote, tuple[int, int, str, Any]]:
+    votes = human_votes().filter(task__in=task_ids, candidate=None)
+    return votes.values_list("task", "rater", "question", "value")
+
+
 def answers_by_task(tasks: Iterable[Task]) -> dict[int, dict[int, Values]]:
     """For each task and rater, the values given about the item itself."""
     answers: dict[int, dict[int, Values]] = defaultdict(lambda: defaultdict(dict))
-    votes = human_votes().filter(task__in=[task.pk for task in tasks], candidate=None)
-    for task, rater, question, value in votes.values_list("task", "rater", "question", "value"):
+    for task, rater, question, value in _votes_on_items([task.pk for task in tasks]):
         answers[task][rater][question] = value
     return answers
 

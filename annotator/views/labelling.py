@@ -1,5 +1,6 @@
 """The labelling page. Saving an answer and getting the next task is one request."""
 
+import re
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -8,11 +9,13 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from annotator import answer_form, answers, assignment, guidelines
-from annotator.assignment import Desk, NoTask
+from annotator.assignment import Desk, NoTask, Tally
 from annotator.models import Assignment, Guidelines
 from annotator.votes import candidates_as_seen
 from counterscope.core.access import Request
 from counterscope.errors import Conflict
+
+TALLY = re.compile(r"([0-9]{1,9}) ([0-9]{1,9}) ([0-9]{1,9})")
 
 
 def guide(request: Request, guidelines_id: int, language: str) -> dict[str, Any]:
@@ -34,26 +37,50 @@ def desk_page(request: Request, part: str, url: str, context: dict[str, Any]) ->
     return response
 
 
-def _show(request: Request, desk: Desk, found: Assignment | NoTask, **more: Any) -> HttpResponse:
-    round, earlier = desk.round, desk.history
+def _show(
+    request: Request,
+    desk: Desk,
+    found: Assignment | NoTask,
+    saved: Assignment | None = None,
+    before: Tally | None = None,
+) -> HttpResponse:
+    """`saved` is the answer just sent. If it was that task's first, `before` is the tally on its page."""
+    round = desk.round
     request.project = round.project
-    context = {"round": round, "title": round.name, "tally": assignment.tally(desk), **more}
+    tally = before.after(saved.state) if saved and before and isinstance(found, Assignment) else None
+    tally = tally or assignment.tally(desk)
+    context: dict[str, Any] = {
+        "round": round,
+        "title": round.name,
+        "tally": tally,
+        "last": saved and saved.state,
+    }
+    if saved and before and not desk.sealed:
+        context["previous"] = saved.pk
+    else:
+        done_at = found.done_at if isinstance(found, Assignment) else None
+        earlier = desk.history.filter(done_at__lt=done_at) if done_at else desk.history
+        context["previous"] = earlier.values_list("pk", flat=True).first()
     if isinstance(found, NoTask):
-        context |= {"reason": found.value, "previous": earlier.values_list("pk", flat=True).first()}
+        context["reason"] = found.value
         return desk_page(request, "annotator/no_task.html", reverse("label", args=[round.pk]), context)
     task, schema, candidates = found.task, round.schema.parsed, candidates_as_seen(found)
-    form = answer_form.layout(schema, task, found.values, len(candidates))
-    earlier = earlier.filter(done_at__lt=found.done_at) if found.done_at else earlier
+    if found.values or schema.edits_items:
+        form = answer_form.layout(schema, task, found.values, len(candidates))
+    else:
+        form = answer_form.blank_layout(round.schema.source, task.language, len(candidates))
     context |= guide(request, round.guidelines_id, task.language) | {
         "assignment": found,
+        "here": reverse("task", args=[round.pk, found.pk]),
+        # The round's time keeps a draft from meeting another installation's assignment of that number.
+        "draft": f"{round.created_at.timestamp():.0f}-{found.pk}",
         "task": task,
         "shown": [(name.replace("_", " "), task.shown(name)) for name in schema.show],
         "form": form,
         # Texts only: a template that had the candidates could let their labels slip.
         "replies": list(zip((candidate.text for candidate in candidates), form.by_candidate, strict=True)),
-        "previous": earlier.values_list("pk", flat=True).first(),
     }
-    return desk_page(request, "annotator/task.html", reverse("task", args=[round.pk, found.pk]), context)
+    return desk_page(request, "annotator/task.html", context["here"], context)
 
 
 def label(request: Request, pk: int) -> HttpResponse:
@@ -91,7 +118,9 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
         return HttpResponse(advice, "text/plain", 409, headers={"Counterscope-Revision": held.revision})
     if not request.htmx:
         return redirect("label", pk)
-    return _show(request, desk, assignment.next_assignment(desk), last=saved.state)
+    shown = TALLY.fullmatch(data.get("tally", "")) if held.state == Assignment.State.OPEN else None
+    before = Tally(*map(int, shown.groups())) if shown else None
+    return _show(request, desk, assignment.next_assignment(desk), saved, before)
 
 
 def history(request: Request, pk: int) -> HttpResponse:

@@ -13,6 +13,17 @@ import psutil
 
 from benchmarks.web import bench
 
+# They walk the same tasks, so that every third answer completes one and settles its gold.
+TOGETHER = """
+import django
+django.setup()
+from annotator import assignment
+from annotator.models import Seat
+from counterscope.core.models import User
+first, *others = (assignment.desk_in(User.objects.get(username=f"annotator-{n}"), 1).seat for n in range(3))
+seats = Seat.objects.filter(pk__in=[one.pk for one in others])
+seats.update(language=first.language, position=first.position)
+"""
 SMALL, WARM_UP, LOOPS = 1500, 10, 120
 
 
@@ -31,6 +42,8 @@ def main():
         teams = {
             size: bench.sign_in(site, [f"annotator-{n}" for n in range(3)]) for size, site in sites.items()
         }
+        for site in sites.values():
+            bench.python(site, "-c", TOGETHER)
         weight = page_weight(teams[SMALL][0])
         for client in (client for team in teams.values() for client in team):
             client.open_desk()

@@ -12,6 +12,7 @@ from django.utils.formats import date_format
 from django_htmx.middleware import HtmxDetails
 
 from counterscope.core.models import Membership, Project, Role, User
+from counterscope.core.prepared import prepared
 from counterscope.errors import InputError
 
 View = Callable[..., HttpResponseBase]
@@ -31,10 +32,15 @@ def projects_of(user: User) -> QuerySet[Project]:
     return projects if user.is_superuser else projects.filter(memberships__user=user).distinct()
 
 
+@prepared
+def _held(user_id: int, project_id: int) -> QuerySet[Membership, tuple[str, list[str]]]:
+    held = Membership.objects.filter(user=user_id, project=project_id, project__deleted_at=None)
+    return held.values_list("role", "languages")
+
+
 def roles_of(user: User, project_id: int) -> dict[str, list[str]]:
     """Each role that the user holds, with its languages (empty for all). None in a deleted project."""
-    held = Membership.objects.filter(user=user, project=project_id, project__deleted_at=None)
-    roles = dict(held.values_list("role", "languages"))
+    roles = dict(_held(user.pk, project_id))
     if user.is_superuser and (roles or Project.objects.live().filter(pk=project_id).exists()):
         roles.setdefault(Role.LEAD.value, [])
     return roles

@@ -1,0 +1,71 @@
+"""Saving an answer and getting the next task: one request, whose cost does not grow."""
+
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from annotator import assignment, rounds
+from tests import team
+
+ANSWER = {f"q:{name}": value for name, value in team.yes().items()}
+# With the session and the user. PostgreSQL also locks the rater's seat.
+QUERIES, FOR_GOLD = 22, 5
+
+
+class Tab:
+    def __init__(self, client, project, round, name):
+        self.client, self.user = client, team.member(project, name)
+        client.force_login(self.user)
+        self.page = client.get(f"/label/{round.pk}/", follow=True).text
+        self.guide = re.search(r'name="guide" value="([^"]+)"', self.page)[1]
+
+    def send(self, page=None, **more):
+        page = page or self.page
+        hidden = dict(re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', page))
+        action = re.search(r'id="answer" method="post" action="([^"]+)"', page)[1]
+        with CaptureQueriesContext(connection) as queries:
+            reply = self.client.post(
+                action, hidden | ANSWER | {"guide": self.guide} | more, HTTP_HX_REQUEST="true"
+            )
+        assert reply.status_code == 200
+        self.page = reply.text
+        return sum("SAVEPOINT" not in query["sql"] for query in queries)
+
+    @property
+    def tally(self):
+        return assignment.Tally(*map(int, re.search(r'name="tally" value="([^"]+)"', self.page)[1].split()))
+
+
+@pytest.mark.parametrize(("items", "overlap"), [(40, 3), (400, 3), (40, 1)])
+def test_its_number_of_queries(client, project, items, overlap):
+    team.add_items(project, items)
+    tab = Tab(client, project, rounds.open_round(project, "main", overlap=overlap), "ada")
+    tab.send()
+    expected = QUERIES + FOR_GOLD * (overlap == 1) + (connection.vendor == "postgresql")
+    assert [tab.send(), tab.send()] == [expected, expected]
+
+
+def test_the_tally_that_is_carried_along_equals_a_fresh_count(client, project):
+    team.add_items(project, 60)
+    round = rounds.open_round(project, "main", overlap=1)
+    tab = Tab(client, project, round, "ada")
+
+    def counted():
+        return assignment.tally(assignment.desk_in(tab.user, round.pk))
+
+    for action in ("", "skip", "", ""):
+        earlier = tab.page
+        tab.send(action=action)
+        assert tab.tally == counted()
+    tab.send(earlier)  # as a second tab would
+    tab.send(tally="nonsense")
+    assert tab.tally == counted() == assignment.Tally(4, 1, 55)
+
+    other = team.member(project, "bo")
+    for _ in range(10):
+        team.send(team.take(other, round), team.NO)
+    for _ in range(assignment.RECOUNT_EVERY - 5):
+        tab.send()
+    assert tab.tally == counted()

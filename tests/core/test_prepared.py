@@ -1,0 +1,71 @@
+"""Prepared statements give what the ORM gives."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.forms.models import model_to_dict
+from django.utils import timezone
+
+from annotator import rounds
+from annotator.models import Assignment, Item, Vote
+from counterscope.core.prepared import LONGEST, insert, prepared, update
+from tests import team
+
+AWKWARD = "it's 100%s \\ _"
+
+
+def leases(ids, language, since):
+    found = Assignment.objects.filter(pk__in=ids, task__language=language, leased_at__gt=since)
+    return (
+        found.exclude(state="skipped").exclude(comment=AWKWARD).select_related("task__item").order_by("-pk")
+    )
+
+
+def test_rows_equal_the_orms_for_any_arguments(project):
+    team.add_items(project, 3, ["en", "it"], extra=AWKWARD)
+    team.give_gold(project, team.yes())
+    Assignment.objects.filter(task__item__key="en-1").update(comment=AWKWARD)
+    ids, now, fast = list(Assignment.objects.values_list("pk", flat=True)), timezone.now(), prepared(leases)
+
+    def whole(rows):
+        return [[model_to_dict(one) for one in (row, row.task, row.task.item)] for row in rows]
+
+    sizes = set()
+    for chosen in (ids, ids[:2], ids[2:4], [], [*ids, *range(10**6, 10**6 + LONGEST)]):
+        for language in ("en", "it", AWKWARD):
+            for since in (now - timedelta(hours=1), now):
+                found = fast(chosen, language, since)
+                assert whole(found) == whole(leases(chosen, language, since))
+                sizes.add(len(found))
+    assert {0, 2, 3} <= sizes
+    assert prepared(lambda pk: Item.objects.filter(pk=pk))(2**70) == []
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda text: Item.objects.filter(text__contains=text),
+        lambda text: Item.objects.filter(key=text.lower()),
+    ],
+)
+def test_a_query_that_changes_its_argument_is_refused(db, build):
+    with pytest.raises(TypeError, match="cannot be prepared"):
+        prepared(build)("a")
+
+
+def test_writes_store_what_the_orm_would(project):
+    team.add_items(project, 1)
+    held = team.take(team.member(project, "ada"), rounds.open_round(project, "main"))
+    values = [AWKWARD, ["a", "b"], 3, {"é": None}]
+    with transaction.atomic():
+        votes = insert(
+            [Vote(task=held.task, rater=held.rater, question=str(n), value=v) for n, v in enumerate(values)]
+        )
+        held.comment, held.done_at, held.flagged = AWKWARD, timezone.now(), True
+        update(held, "comment", "done_at")
+    assert [Vote.objects.get(pk=vote.pk).value for vote in votes] == values
+    stored = Assignment.objects.get()
+    assert (stored.comment, stored.done_at, stored.flagged) == (AWKWARD, held.done_at, False)
+    with pytest.raises(LookupError):
+        update(Assignment(pk=held.pk + 1), "comment")
