@@ -22,7 +22,7 @@ COMMON_KEYS = ("name", "type", "label", "help", "when", "optional")
 KEYS_OF_TYPE = {
     Type.CHOICE: ("options", "each_candidate", "level"),
     Type.MULTI: ("options", "each_candidate"),
-    Type.SCALE: ("min", "max", "low", "high", "each_candidate", "level", "gold"),
+    Type.SCALE: ("min", "max", "low", "high", "each_candidate", "level", "gold", "better"),
     Type.TEXT: ("each_candidate", "edits", "gold"),
     Type.PICK: (),
     Type.RANK: ("top",),
@@ -218,7 +218,8 @@ def _particulars(fields: _Fields, kind: Type) -> dict[str, Any]:
             fields.fail("a ratio scale has no points below 0", "min")
         gold = fields.one_of("gold", ("mean", "median"), "mean")
         ends = {end: fields.wording(end) for end in ("low", "high")}
-        return {"points": points, "level": level, "gold": gold, **ends}
+        better = fields.one_of("better", ("high", "low", "neither"), "high")
+        return {"points": points, "level": level, "gold": gold, "better": better, **ends}
     if kind == Type.TEXT:
         gold = fields.one_of("gold", ("majority", "none"), "majority")
         return {"edits": fields.one_of("edits", EDITABLE_FIELDS, ""), "gold": gold}

@@ -51,6 +51,7 @@ class Question:
     gold: str = "majority"
     edits: str = ""
     top: int = 0
+    better: str = "high"
 
     @property
     def domain(self) -> list[Any]:

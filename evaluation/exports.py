@@ -18,6 +18,11 @@ REPLY = ["item", "parallel_id", "language", "model", "condition"]
 RATER = ["rater", "rater_kind", "position"]
 
 
+def _distinct(columns: list[str]) -> list[str]:
+    """A question may be called `message`, `words` or `pair`, and keeps its name."""
+    return [f"{name} (shown)" if name in columns[:at] else name for at, name in enumerate(columns)]
+
+
 def ratings_table(round: Round, *, names: bool = False) -> Export:
     if round.kind != Round.Kind.STUDY:
         raise InputError(f"“{round.name}” is a {round.kind} round, and ratings come from studies.")
@@ -25,6 +30,7 @@ def ratings_table(round: Round, *, names: bool = False) -> Export:
     in_pairs = study.design == Study.Design.PAIRS
     columns = [*REPLY, *RATER, *(question.name for question in questions)]
     columns += ["comment", "flagged", "round", "guidelines", "message", "words", *["pair"] * in_pairs]
+    columns = _distinct(columns)
     given = answers_of(round).select_related("task__item", "rater", "guidelines").defer("guidelines__texts")
 
     def cell(kind: Type, each_candidate: bool, value: Any, position: int) -> Any:
@@ -75,7 +81,7 @@ def judged_table(project: Project) -> Export:
         for judge in evidence.panel
         if one.pk in judgements[judge.pk]
     )
-    return [*REPLY, *RATER, *scales, "comment", "guidelines", "message", "words", "counted"], rows
+    return _distinct([*REPLY, *RATER, *scales, "comment", "guidelines", "message", "words", "counted"]), rows
 
 
 def scores_table(project: Project) -> Export:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from counterscope.measures import Mean, mean_interval, share_interval
 from evaluation.comparisons.pairing import Group
 from evaluation.models import Study
-from evaluation.sources import Measure, study_source
+from evaluation.sources import Measure, choice_in, study_source
 
 Bounds = tuple[float, float]
 
@@ -55,7 +55,7 @@ def picks_of(group: Group, name: str, condition: str) -> int:
 
 def results(study: Study) -> list[Results]:
     source = study_source(study)
-    choice = next((name for name, measure in source.measures.items() if measure.is_share), "")
+    choice = question.name if (question := choice_in(study.round.schema.parsed)) else ""
     tables = []
     for (language, _), group in source.groups().items():
         rows = []

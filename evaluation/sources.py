@@ -21,6 +21,7 @@ from generation.outputs import count_words, current_outputs, stale_ids
 from generation.summaries import place_of
 
 OVERALL = "overall"
+BETTER = {"high": 1, "low": -1, "neither": 0}
 # A language, a model, an item and a condition.
 Place = tuple[str | None, str | None, str, str]
 # A language, or None where they are pooled, and a model.
@@ -51,6 +52,8 @@ class Source:
     study: Study | None = None
     # The same with translations joined, if languages may be pooled.
     shared_units: dict[Key, Hashable] = field(default_factory=dict)
+    # The conditions in which a newer reply has replaced one that a study showed.
+    replaced: list[str] = field(default_factory=list)
 
     @property
     def heading(self) -> dict[str, str | None]:
@@ -84,16 +87,24 @@ def choice_in(schema: Schema) -> Question | None:
     return next((q for q in schema.questions if q.type in (Type.PICK, Type.RANK)), None)
 
 
+def averaged(scales: Sequence[Question]) -> list[str]:
+    """The scales whose mean is OVERALL: those on which more is better, if they share a range."""
+    rising = [scale for scale in scales if scale.better == "high"]
+    fits = len(rising) > 1 and len({scale.points for scale in rising}) == 1
+    return [scale.name for scale in rising] if fits and all(one.name != OVERALL for one in scales) else []
+
+
 def _rubric(scales: Sequence[Question]) -> tuple[dict[str, Measure], Callable[[Mapping], dict[str, float]]]:
-    """The scales' measures, and a function that adds their mean to a rating where they share a range."""
-    names = [scale.name for scale in scales]
-    found = {one.name: Measure(one.label["en"], (one.points[0], one.points[-1])) for one in scales}
-    has_mean = len(scales) > 1 and len({scale.points for scale in scales}) == 1 and OVERALL not in names
-    if has_mean:
+    """The scales' measures, and a function that adds their mean to a rating."""
+    found = {
+        one.name: Measure(one.label["en"], (one.points[0], one.points[-1]), BETTER[one.better])
+        for one in scales
+    }
+    if names := averaged(scales):
         found[OVERALL] = Measure("Overall", found[names[0]].bounds)
 
     def completed(values: Mapping[str, float]) -> dict[str, float]:
-        if has_mean and all(name in values for name in names):
+        if names and all(name in values for name in names):
             return {**values, OVERALL: fmean([values[name] for name in names])}
         return dict(values)
 
@@ -194,6 +205,11 @@ def study_source(study: Study) -> Source:
     """A row for each rater and reply shown. The choice is 1 for the reply put first, and 0 for the others."""
     schema = study.round.schema.parsed
     (found, completed), choice = _rubric(scales_in(schema)), choice_in(schema)
+    listed = {
+        question.name: question
+        for question in schema.questions
+        if question.each_candidate and question.options
+    }
     shown: dict[int, list[Candidate]] = defaultdict(list)
     candidates = Candidate.objects.filter(task__round=study.round).order_by("task", "label")
     for candidate in candidates.select_related("task__item", "reply__output__item"):
@@ -204,11 +220,20 @@ def study_source(study: Study) -> Source:
     for task, rater, on, question, value in votes.values_list(
         "task", "rater", "candidate", "question", "value"
     ):
-        if question in found:
+        if question in listed:
+            chosen = value if isinstance(value, list) else [value]
+            given[task, rater][on] |= {
+                f"{question}={one}": float(one in chosen) for one in listed[question].domain
+            }
+        elif question in found:
             given[task, rater][on][question] = value
         elif choice and question == choice.name:
             for candidate in shown[task]:
                 given[task, rater][candidate.pk][question] = float(candidate.label == ranked(value)[0])
+    for name, asked in listed.items():
+        for option in asked.options:
+            label = f"{asked.label['en']}: {option.label['en']}"
+            found[f"{name}={option.value}"] = Measure(label, (0, 1), better=0, is_share=True)
     if choice:
         found[choice.name] = Measure("First choice", (0, 1), is_share=True)
 
@@ -227,8 +252,20 @@ def study_source(study: Study) -> Source:
         (one.task.language, one.task.item.key): (one.task.text, one.task.item.parallel_id) for one in every
     }
     units: dict[Key, Hashable] = {key: text_unit(text) for key, (text, _) in messages.items()}
+    current = current_outputs(study.round.project).filter(model=study.model, item__tasks__round=study.round)
+    in_force = set(current.values_list("pk", flat=True))
+    gone = {output.condition for output in outputs.values() if output.pk not in in_force}
+    replaced = [name for name in study.conditions if name in gone]
     return Source(
-        "people", found, study.conditions, list(rows()), outputs, units, study, _shared_units(messages)
+        "people",
+        found,
+        study.conditions,
+        list(rows()),
+        outputs,
+        units,
+        study,
+        _shared_units(messages),
+        replaced,
     )
 
 

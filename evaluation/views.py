@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from annotator import progress
+from annotator import counts, progress
 from annotator.models import Round
 from counterscope.core.access import Request, project_view
 from counterscope.core.formats import counted
@@ -43,5 +43,6 @@ def study_list(request: Request, project: Project) -> HttpResponse:
                 "headline": study_preview.headline(shown),
                 "tables": study_preview.tables(shown),
             }
-    found = [progress.of_round(round) for round in existing.filter(kind=Round.Kind.STUDY).reverse()]
+    rounds = existing.filter(kind=Round.Kind.STUDY).reverse()
+    found = [progress.shown(counts.of(request), round) for round in rounds]
     return render(request, "evaluation/studies.html", context | {"studies": found})

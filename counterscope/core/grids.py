@@ -71,7 +71,8 @@ class Grid:
             {"name": "l", "marked": "l", "num": "r", "sentences": "p{8cm}"}[kind] for kind in self.kinds
         )
         longest = max(len(line.cells[-1]) for line in self.lines) if self.prose else 0
-        pages = list(batches(self.lines, max(1, LATEX_LINES // (1 + longest // LATEX_PROSE))))
+        room = LATEX_LINES * 2 // 3 if len(self.notes) > LATEX_LINES // 6 else LATEX_LINES
+        pages = list(batches(self.lines, max(1, room // (1 + longest // LATEX_PROSE))))
         return [
             latex_table(
                 self.columns,
@@ -79,11 +80,16 @@ class Grid:
                 caption=f"{self.title}, continued." if number else caption,
                 label=f"tab:{self.key}" + (f"-{number + 1}" if number else ""),
                 align=align,
-                notes=[*self.notes, *notes] if number == len(pages) - 1 else (),
+                notes=[*self._notes_on(lines), *(notes if number == len(pages) - 1 else ())],
                 fit=fit,
             )
             for number, lines in enumerate(pages)
         ]
+
+    def _notes_on(self, lines: Sequence[Line]) -> list[str]:
+        """Each note opens with its mark."""
+        cells = " ".join(cell for line in lines for cell in line.cells)
+        return [note for note in self.notes if note.partition(" ")[0] in cells]
 
 
 def footnoted(notes: dict[str, int], note: str | None) -> str:

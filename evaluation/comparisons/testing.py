@@ -36,7 +36,9 @@ def run_tests(
             )
     together: dict[tuple[str, str | None], list[Test]] = defaultdict(list)
     for test in tests:
-        together[test["family"], test["metric"] if correction == "holm" else None].append(test)
+        # Lengths differ almost by design, and would make every other metric's p look smaller.
+        alone = correction == "holm" or test["metric"] == LENGTH
+        together[test["family"], test["metric"] if alone else None].append(test)
     for members in together.values():
         _correct(members, correction)
         _correct([test["length_adjusted"] for test in members if test["length_adjusted"]], correction)

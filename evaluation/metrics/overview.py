@@ -16,6 +16,7 @@ from evaluation.metrics.kinds import METRICS
 from evaluation.metrics.wording import described
 from generation.conditions import conditions_of
 from generation.models import Output
+from generation.outputs import current_outputs, stale_ids
 from generation.summaries import place_of
 
 
@@ -37,16 +38,21 @@ class Cell:
 def overview(project: Project) -> dict[str, Any]:
     """Plain values, which are kept in memory until the scores or the replies change."""
     order = list(conditions_of(project))
-    key = f"metrics:{fingerprint(project.pk, project.created_at, stored.state(project), order)}"
-    return cast(dict[str, Any], cache.get_or_set(key, lambda: _overview(project, order), 3600))
+    stale = stale_ids(project, current_outputs(project))
+    key = (
+        f"metrics:{fingerprint(project.pk, project.created_at, stored.state(project), order, sorted(stale))}"
+    )
+    return cast(dict[str, Any], cache.get_or_set(key, lambda: _overview(project, order, stale), 3600))
 
 
-def _overview(project: Project, order: Sequence[str]) -> dict[str, Any]:
+def _overview(project: Project, order: Sequence[str], stale: set[int]) -> dict[str, Any]:
     outputs = stored.replies_of(project)
     coverages = stored.coverage(project, outputs)
+    fresh = [output for output in outputs if output.pk not in stale]
     languages = {output.item.language for output in outputs}
     return {
         "replies": len(outputs),
+        "stale": len(stale),
         "scorers": [
             {
                 "kind": one.kind.name,
@@ -62,7 +68,7 @@ def _overview(project: Project, order: Sequence[str]) -> dict[str, Any]:
             }
             for one in coverages
         ],
-        "cells": [asdict(cell) for cell in _cells(outputs, stored.merged(coverages, outputs), order)],
+        "cells": [asdict(cell) for cell in _cells(fresh, stored.merged(coverages, outputs), order)],
     }
 
 

@@ -182,5 +182,5 @@ def state(project: Project) -> list[Any]:
         [scorer.digest for scorer in scorers],
         Score.objects.filter(scorer__in=list(scorers)).count(),
         [outputs["n"], outputs["last"], str(outputs["chosen"])],
-        ItemChange.objects.filter(item__project=project, field="reference").count(),
+        ItemChange.objects.filter(item__in=all_outputs(project).values("item"), field="reference").count(),
     ]

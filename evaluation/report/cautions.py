@@ -1,15 +1,16 @@
 """Which results are significant, and why one is weaker than it looks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from counterscope.core.formats import counted, figure
+from evaluation.report.agreement import PANEL
 from evaluation.report.own_model import WITHOUT_OWN
 from evaluation.report.scores import ALL, UNFLAGGED, Row
 from evaluation.sources import OVERALL
 
 LEVEL = 0.05
 CONTROL_OF = {"C": "C-shuffled", "D": "A-long"}
-WHERE = ("source", "round", "subset", "language", "model", "metric", "a", "b")
+WHERE = ("source", "round", "subset", "language", "model", "metric")
 
 
 def direction(test: Row | None) -> int:
@@ -26,32 +27,42 @@ def direction_at_equal_length(test: Row) -> int:
     return 1 if adjusted["effect"] > 0 else -1
 
 
+def _place(test: Row) -> tuple[str | None, ...]:
+    """The paper's conditions are known in any case."""
+    return *(test[key] for key in WHERE), test["a"].upper(), test["b"].upper()
+
+
 class Tests:
     """Finds a test's neighbours: the same one with another subset, contrast or source."""
 
     def __init__(self, tests: Sequence[Row]) -> None:
-        self.by_place = {tuple(test[key] for key in WHERE): test for test in tests}
+        self.by_place = {_place(test): test for test in tests}
 
     def like(self, test: Row, **changes: str | None) -> Row | None:
-        return self.by_place.get(tuple((test | changes)[key] for key in WHERE))
+        return self.by_place.get(_place(test | changes))
 
     def control(self, test: Row) -> Row | None:
         """b against its control, for a contrast that credits b with what it was given."""
-        control = CONTROL_OF.get(test["b"])
+        control = CONTROL_OF.get(test["b"].upper())
         return self.like(test, a=control) if control and test["family"] == "main" else None
 
 
-def add_cautions(tests: Sequence[Row], agreement: Sequence[Row], own_model: Sequence[Row]) -> None:
+def add_cautions(tables: Mapping[str, Sequence[Row]], sources: Sequence[Row]) -> None:
     """Give each test a list of `cautions`, which is empty unless it is significant and on all replies."""
-    index = Tests(tests)
-    studies = list(dict.fromkeys(test["round"] for test in tests if test["round"]))
-    alone = {(row["language"], row["model"]) for row in own_model if not row["n"]}
-    for test in tests:
+    index = Tests(tables["tests"])
+    warned = {(one["source"], one["round"]) for one in sources if one["notes"] and one["source"] != "metrics"}
+    for test in tables["tests"]:
         found = []
         if test["subset"] == ALL and direction(test):
-            found = [*_of_replies(test, index), *_of_raters(test, agreement)]
+            found = [*_of_replies(test, index), *_of_raters(test, tables["agreement"])]
             if test["source"] == "judges":
-                found += _of_judges(test, index, studies, (test["language"], test["model"]) in alone)
+                found += [
+                    *_of_own_judge(test, index, tables["own_model"]),
+                    *_against_people(test, index, sources),
+                ]
+                found += _of_standing_in(test, tables["alternative_annotator"])
+            if (test["source"], test["round"]) in warned:
+                found.append(f"See the warnings on {'the study' if test['round'] else 'the judges'}.")
         test["cautions"] = found
 
 
@@ -73,10 +84,7 @@ def _of_replies(test: Row, index: Tests) -> Iterator[str]:
     if control and control["n"] and not holds:
         yield f"Not found against the control {control['a']}."
     if (clean := index.like(test, subset=UNFLAGGED)) and direction(clean) != sign:
-        yield (
-            "Not found without cut-off, refused and wrong-language replies "
-            f"({counted(clean['n'], 'message')} left)."
-        )
+        yield (f"Not found without faulty replies ({counted(clean['n'], 'message')} left).")
 
 
 def _of_raters(test: Row, agreement: Sequence[Row]) -> Iterator[str]:
@@ -84,25 +92,49 @@ def _of_raters(test: Row, agreement: Sequence[Row]) -> Iterator[str]:
         row
         for row in agreement
         if (row["between"], row["round"]) == (test["source"], test["round"])
-        and (row["question"] == test["metric"] or (test["metric"] == OVERALL and row["level"] != "nominal"))
+        and (
+            row["question"] == test["metric"].partition("=")[0]
+            or (test["metric"] == OVERALL and row["level"] != "nominal")
+        )
     ]
     # A choice has no α over all languages, and then any one language may give cause for doubt.
     rows = [row for row in rows if row["language"] == test["language"]] or ([] if test["language"] else rows)
     weak = [row for row in rows if row["reading"] == "unreliable" and not row["ceiling"]]
     who = "judges" if test["source"] == "judges" else "raters"
-    if weak and test["metric"] == OVERALL:
+    if test["source"] != "metrics" and not any(row["units"] for row in rows):
+        yield "There is one judge." if who == "judges" else "The raters' agreement cannot be measured."
+    elif weak and test["metric"] == OVERALL:
         yield f"The {who} agree poorly on {len(weak)} of {counted(len(rows), 'scale')}."
     elif weak:
         lowest = figure(min(row["alpha"] for row in weak), 2)
         yield f"The {who} agree poorly (α {'down to ' * (len(rows) > 1)}{lowest})."
 
 
-def _of_judges(test: Row, index: Tests, studies: Sequence[str], alone: bool) -> Iterator[str]:
-    if alone:
+def _of_own_judge(test: Row, index: Tests, own_model: Sequence[Row]) -> Iterator[str]:
+    if any(
+        (row["language"], row["model"], row["n"]) == (test["language"], test["model"], 0) for row in own_model
+    ):
         yield "The model is its own only judge."
     elif (others := index.like(test, subset=WITHOUT_OWN)) and direction(others) != direction(test):
         yield "Not found without the judge that wrote the replies."
-    for study in studies:
-        people = index.like(test, source="people", round=study)
-        if people and people["n"] and direction(test) * people["mean_difference"] < 0:
-            yield f"The ratings in “{study}” point the other way."
+
+
+def _against_people(test: Row, index: Tests, sources: Sequence[Row]) -> Iterator[str]:
+    for study in sources:
+        if study["round"] and not {test["a"], test["b"]} & set(study["replaced"]):
+            people = index.like(test, source="people", round=study["round"])
+            if people and people["n"] and direction(test) * people["mean_difference"] < 0:
+                yield f"The ratings in “{study['round']}” point the other way."
+
+
+def _of_standing_in(test: Row, checks: Sequence[Row]) -> Iterator[str]:
+    rows = [
+        row
+        for row in checks
+        if row["language"] == test["language"] and test["metric"] in (row["question"], OVERALL)
+    ]
+    verdicts = [row["passes"] for row in [row for row in rows if row["judge"] == PANEL] or rows]
+    if False in verdicts:
+        yield f"The judges fail {verdicts.count(False)} of {counted(len(verdicts), 'test')} against people."
+    elif True not in verdicts:
+        yield "Nothing shows that the judges follow people."

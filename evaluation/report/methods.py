@@ -17,6 +17,7 @@ from evaluation.judges import stored as judged
 from evaluation.metrics import stored as scored
 from evaluation.models import Study
 from evaluation.report.scores import Row
+from evaluation.report.warnings import judges_left_out, study_notes
 from evaluation.sources import Evidence, Source, choice_in, scales_in
 from generation.conditions import conditions_of
 from generation.exports import SAMPLING, SENT_AS
@@ -27,15 +28,15 @@ REPLIES = "reply,replies"
 Tables = Mapping[str, Sequence[Row]]
 
 
-def paragraphs(evidence: Evidence, tables: Tables) -> list[str]:
+def paragraphs(evidence: Evidence, tables: Tables, labels: Sequence[Row]) -> list[str]:
     project = evidence.project
     parts = [
         [*_data(project), *(one for round in gold.main_rounds(project) for one in _labels(round))],
         _statements(project, tables["validation"]),
         _generation(evidence),
-        [*_metrics(evidence), *_judges(evidence, tables["judges"])],
-        *(_study(source) for source in evidence.studies if source.rows),
-        _analysis(evidence, tables),
+        [*_metrics(evidence), *_judges(evidence, tables)],
+        *(_study(source) for source in evidence.studies),
+        _analysis(evidence, tables, labels),
     ]
     return [text for sentences in parts if (text := " ".join(sentences))]
 
@@ -208,6 +209,7 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
         return
     if signatures := scored.signatures(evidence.project):
         yield f"We computed {_and(signatures.values(), '; ')}."
+        yield from scored.gaps(evidence.project, evidence.outputs)
     yield (
         "Length is in words. The duplicate rate is the share of replies that repeat an earlier one "
         "exactly, and the repetition rate is that of Cettolo et al. (2014); both count each distinct "
@@ -215,48 +217,62 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
     )
 
 
-def _judges(evidence: Evidence, counts: Sequence[Row]) -> Iterator[str]:
-    if not evidence.judges.rows:
-        return
-    scales = scales_in(evidence.panel[0].schema.parsed)
-    replies = {(row.language, row.model, row.item, row.condition) for row in evidence.judges.rows}
-    yield (
-        f"{counted(len(evidence.panel), 'model judge')} rated {counted(len(replies), REPLIES)} for "
-        f"{_and(scale.label['en'].lower() for scale in scales)}, blind to model and condition: "
-        f"{_and(map(judged.describe, evidence.panel), '; ')}."
-    )
-    if failed := sum(row["failed"] for row in counts):
+def _judges(evidence: Evidence, tables: Tables) -> Iterator[str]:
+    if evidence.judges.rows:
+        scales = scales_in(evidence.panel[0].schema.parsed)
+        rated = Counter(row.rater for row in evidence.judges.rows)
+        judges = [
+            f"{judged.describe(one)} rated {counted(rated[one.model], REPLIES)}" for one in evidence.panel
+        ]
+        yield (
+            f"Model judges scored {_and(scale.label['en'].lower() for scale in scales)}, blind to model and "
+            f"condition: {_and(judges, '; ')}."
+        )
+    if failed := sum(row["failed"] for row in tables["judges"]):
         yield f"We left out {counted(failed, 'answer')} that could not be read."
+    if own := sorted({judge for row in tables["own_model"] for judge in row["judges"]}):
+        yield f"{_and(map(_model, own))} also wrote replies that it judged."
+    if left_out := judges_left_out(evidence):
+        yield f"We also ran {_and(map(_model, left_out))} as a judge, and left those scores out."
 
 
 def _study(source: Source) -> Iterator[str]:
     assert source.study
     study, round = source.study, source.study.round
-    scales, choice = scales_in(round.schema.parsed), choice_in(round.schema.parsed)
-    rated = {(str(row.language), row.item) for row in source.rows}
-    items = _by_language(Counter(code for code, _ in rated).items())
-    asked = (
-        [f"rated each reply ({', '.join(scale.label['en'].lower() for scale in scales)})"] if scales else []
-    )
-    if choice:
+    if not (answers := round.assignments.filter(state=Assignment.State.ANSWERED).count()):
+        return
+    schema = round.schema.parsed
+    asked = []
+    if each := [question.label["en"].lower() for question in schema.questions if question.each_candidate]:
+        asked.append(f"assessed each reply ({', '.join(each)})")
+    if choice := choice_in(schema):
         how = "ranked the best" if choice.type == "rank" else "picked the best"
         asked.append("picked the better of each pair" if study.design == Study.Design.PAIRS else how)
+    drawn = _by_language(Counter(str(code) for code, _ in source.units).items())
+    made = ", or ".join(sorted(set(map(_settings, source.outputs.values()))))
     yield (
-        f"In the study “{round.name}”, {_raters(round, 'evaluator')} saw the replies of "
-        f"{_model(study.model)} in the conditions {_and(study.conditions)}, to a stratified sample of "
-        f"{counted(len(rated), 'message')} ({items}; seed {round.seed})."
+        f"For the study “{round.name}” we drew a stratified sample of "
+        f"{counted(len(source.units), 'message')} ({drawn}; seed {round.seed}), with the replies of "
+        f"{_model(study.model)} ({made}) in the conditions {_and(study.conditions)}."
     )
+    if left_out := study.sample.get("left_out"):
+        reasons = (f"{sum(one['items'].values()):,} for the reason “{one['reason']}”" for one in left_out)
+        yield f"Some could not be drawn: {_and(reasons, '; ')}."
+    rated = round.tasks.filter(answers__gt=0).values("item").distinct().count()
     yield (
-        f"Blind to model and condition, and with positions balanced, they {_and(asked)}, under "
-        f"{_rules(round)}, with {counted(round.overlap or 1, 'answer')} planned for each task and "
-        f"{round.assignments.filter(state=Assignment.State.ANSWERED).count():,} given in all."
+        "On a screen that hid model and condition and balanced their positions, "
+        f"{_raters(round, 'evaluator')} {_and(asked)}, under {_rules(round)}. They gave "
+        f"{counted(answers, 'answer')} on {counted(rated, 'message')}, with {round.overlap or 1:,} planned "
+        "for each task."
     )
-    yield from _shortfall(round)
+    if skips := round.assignments.filter(state=Assignment.State.SKIPPED).count():
+        yield f"They skipped {counted(skips, 'time')}."
+    yield from study_notes(source)
     if sentence := study.detectable.get("sentence"):
-        yield sentence
+        yield f"As planned: {sentence[0].lower()}{sentence[1:]}"
 
 
-def _analysis(evidence: Evidence, tables: Tables) -> Iterator[str]:
+def _analysis(evidence: Evidence, tables: Tables, labels: Sequence[Row]) -> Iterator[str]:
     if tests := tables["tests"]:
         families: dict[str, dict[str, None]] = defaultdict(dict)
         for test in tests:
@@ -274,7 +290,7 @@ def _analysis(evidence: Evidence, tables: Tables) -> Iterator[str]:
                 else []
             ),
             *(
-                ["by Benjamini–Hochberg over all metrics of a language and model"]
+                ["by Benjamini–Hochberg over all metrics of a language and model, length apart"]
                 if "metrics" in kinds
                 else []
             ),
@@ -295,14 +311,23 @@ def _analysis(evidence: Evidence, tables: Tables) -> Iterator[str]:
             "Strengths are Plackett–Luce (for pairs, Bradley–Terry) estimates. Their intervals, and those "
             "of the shares, are Wilson's at the effective sample size, with the message as the unit."
         )
-    if rows := tables["alternative_annotator"]:
+    if rows := [row for row in tables["alternative_annotator"] if row["winning_rate"] is not None]:
         yield (
-            "We applied the alternative annotator test (Calderon et al. 2025) with ε = "
-            f"{rows[0]['epsilon']:g}, over messages, and corrected the judges' means by prediction-powered "
-            "inference (PPI++), with the larger of its own variance and a jackknife's."
+            "We applied the alternative annotator test (Calderon et al. 2025) over messages, with ε = "
+            f"{rows[0]['epsilon']:g}."
         )
+    if any(row["weight"] for row in tables["prediction_powered"]):
+        yield (
+            "We corrected the judges' means by prediction-powered inference (PPI++), with the larger of "
+            "its own variance and a jackknife's."
+        )
+    alphas = [
+        *tables["agreement"],
+        *(row for one in labels for row in one["results"] + one["across_languages"]),
+    ]
+    if any(row["alpha"] is not None for row in alphas):
+        yield f"Agreement is Krippendorff's α (krippendorff {version('krippendorff')})."
     yield (
-        f"Agreement is Krippendorff's α. The analysis ran in Counterscope {version('counterscope')}, with "
-        f"scipy {version('scipy')} and krippendorff {version('krippendorff')}, and the seed "
-        f"{evidence.project.seed}."
+        f"The analysis ran in Counterscope {version('counterscope')}, with scipy {version('scipy')} and the "
+        f"seed {evidence.project.seed}."
     )

@@ -23,7 +23,7 @@ Row = dict[str, Any]
 ALL, UNFLAGGED = "all", "unflagged"
 STEREOTYPES = ("explicit", "implicit")
 # Such replies stay in; the subset UNFLAGGED repeats the analysis without them.
-FAULTS = frozenset({"cut_off", "refusal", "wrong_language"})
+FAULTS = frozenset({"empty", "cut_off", "refusal", "wrong_language"})
 
 
 def subsets(source: Source, stereotypes: Mapping[Key, str | None]) -> dict[str, Callable[[ScoreRow], bool]]:

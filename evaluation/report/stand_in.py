@@ -1,22 +1,25 @@
 """Whether the judges can stand in for a study's people, and their means corrected by those people."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
 from counterscope import measures
+from counterscope.measures.result import sentences
+from counterscope.tables.scores import ScoreRow
 from evaluation.comparisons.contrasts import planned
 from evaluation.comparisons.pairing import Group
 from evaluation.report.agreement import shared_scales, whole_scores
 from evaluation.report.scores import Row
 from evaluation.results import Bounds, within_bounds
-from evaluation.sources import OVERALL, Evidence, Source, place_of_row
+from evaluation.sources import OVERALL, Evidence, Place, Source, averaged, place_of_row, scales_in
 
 # How far a judge may trail a person and still be worth it: the dearer the person, the further.
 EPSILONS = {"experts": 0.2, "skilled": 0.15, "crowd": 0.1}
 USUAL_RATERS = "skilled"
+NEARLY_ALL = 0.9
 
 
 def alternative_annotator(
@@ -46,43 +49,80 @@ def alternative_annotator(
 
 def prediction_powered(evidence: Evidence, source: Source, judged: Source) -> Iterator[Row]:
     """A row for each condition's mean and each contrast's difference. `judged` is the sample's scores."""
-    names = [scale.name for scale in shared_scales(evidence, source)]
-    if set(judged.measures) == {*names, OVERALL} == {n for n, m in source.measures.items() if not m.is_share}:
-        names.append(OVERALL)
-    conditions = [name for name in source.conditions if name in judged.conditions]
-    on_sample = replace(judged, units=source.units).groups()
+    assert source.study
+    if not (names := [scale.name for scale in shared_scales(evidence, source)]):
+        return
+    ours, theirs = (
+        averaged(scales_in(one.parsed)) for one in (source.study.round.schema, evidence.panel[0].schema)
+    )
+    names += [OVERALL] if ours and set(ours) == set(theirs) <= set(names) else []
+    # Where the rated replies have been replaced, they are no sample of those that the judges scored.
+    conditions = [
+        name for name in source.conditions if name in judged.conditions and name not in source.replaced
+    ]
     for (language, model), people in source.groups().items():
-        if (sample := on_sample.get((language, model))) is None:
+        pool = _pool(evidence, source, language, model, conditions)
+        inside = [row for row in judged.rows if row.language == language and row.condition in conditions]
+        outside = [row for row in evidence.judges.rows if place_of_row(row) in pool]
+        if not inside:
             continue
-        rest = _rest(evidence, source, language, model, conditions)
+        panel = _throughout(inside, outside)
+        sample, rest = (
+            Group(_by_all(inside, panel), source.units),
+            Group(_by_all(outside, panel), evidence.units),
+        )
+        remarks = [
+            f"By {', '.join(sorted(panel))} alone, as the other judges scored too few of these replies."
+            if len(panel) < len({row.rater for row in inside + outside})
+            else None,
+            "The judges scored only part of the other messages; unless that part is random, this may be "
+            "biased."
+            if 0 < len({place_of_row(row) for row in _by_all(outside, panel)}) < NEARLY_ALL * len(pool)
+            else None,
+        ]
         for name in names:
             where = {"round": source.heading["round"], "language": language, "model": model, "metric": name}
+            found = []
             for condition in conditions:
                 means = [group.means(name, condition) for group in (people, sample, rest)]
-                yield where | {"a": None, "b": condition} | _corrected(means, source.measures[name].bounds)
+                found.append({"a": None, "b": condition} | _corrected(means, source.measures[name].bounds))
             for a, b in planned(conditions):
                 pairs = [group.pairs(name, a, b) for group in (people, sample, rest)]
                 by_unit = [dict(zip(one.units, one.differences, strict=True)) for one in pairs]
-                yield where | {"a": a, "b": b} | _corrected(by_unit, None)
+                found.append({"a": a, "b": b} | _corrected(by_unit, None))
+            yield from (where | row | {"note": sentences(row["note"], *remarks)} for row in found)
 
 
-def _rest(
+def _pool(
     evidence: Evidence, source: Source, language: str | None, model: str, conditions: list[str]
-) -> Group:
-    """The judged messages that could have been drawn, having a reply in every condition, and were not."""
+) -> set[Place]:
+    """The replies to messages that could have been drawn, having one in every condition, and were not."""
     drawn = {unit for key, unit in source.units.items() if key[0] == language}
-    judges = evidence.judges
-    return Group(
-        (
-            row
-            for row in judges.rows
-            if (row.language, row.model) == (language, model)
-            and (language, row.item) not in source.units
-            and judges.units[language, row.item] not in drawn
-            and all((language, model, row.item, name) in judges.outputs for name in conditions)
-        ),
-        judges.units,
-    )
+    items = [
+        item
+        for (code, item), unit in evidence.units.items()
+        if code == language and (code, item) not in source.units and unit not in drawn
+    ]
+    sets = ([(language, model, item, name) for name in conditions] for item in items)
+    return {
+        place for places in sets if all(one in evidence.judges.outputs for one in places) for place in places
+    }
+
+
+def _throughout(inside: Sequence[ScoreRow], outside: Sequence[ScoreRow]) -> set[str]:
+    """The judges to use. One who scored only the sample, or only the rest, would shift the estimate."""
+    sides = [Counter(str(row.rater) for row in rows) for rows in (inside, outside) if rows]
+    reach = {judge: min(side[judge] / max(side.values()) for side in sides) for judge in sides[0]}
+    return {judge for judge, share in reach.items() if share >= NEARLY_ALL} or {
+        max(reach, key=reach.__getitem__)
+    }
+
+
+def _by_all(rows: Sequence[ScoreRow], panel: set[str]) -> list[ScoreRow]:
+    """The panel's scores of the replies that all of it scored."""
+    theirs = [row for row in rows if row.rater in panel]
+    judges = Counter(map(place_of_row, theirs))
+    return [row for row in theirs if judges[place_of_row(row)] == len(panel)]
 
 
 def _corrected(scores: Sequence[Mapping[Hashable, float]], bounds: Bounds | None) -> Row:

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.agreement import stored as agreement
+from annotator.counts import Counts, figure
 from annotator.models import Item, ItemChange, Round
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
@@ -35,6 +36,14 @@ def inputs(project: Project) -> str:
         scored.state(project),
         judged.state(project),
     )
+
+
+_inputs = figure("report inputs", "the project’s data, to tell whether the report is up to date")(inputs)
+
+
+def seen_to_be_stale(counts: Counts, report: StudyReport) -> bool:
+    """For a page. In a large project, a change shows only once it has been counted."""
+    return counts.read(_inputs, since=report.created_at) not in (None, report.inputs)
 
 
 def latest_job(project: Project) -> Job | None:

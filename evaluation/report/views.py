@@ -6,6 +6,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 
+from annotator import counts
 from annotator.models import Round
 from counterscope.core import audit
 from counterscope.core.access import Request, project_view
@@ -15,8 +16,8 @@ from counterscope.errors import Conflict
 from evaluation import results
 from evaluation.models import Study, StudyReport
 from evaluation.report import files, layout, stored
-from evaluation.report.content import study_notes
 from evaluation.report.stand_in import EPSILONS, USUAL_RATERS
+from evaluation.report.warnings import study_notes
 from evaluation.sources import choice_in, study_source
 
 DOWNLOADS = {"html": (files.as_html, "text/html; charset=utf-8"), "zip": (files.as_zip, "application/zip")}
@@ -36,7 +37,7 @@ def report(request: Request, project: Project) -> HttpResponse:
     if found:
         context |= {
             "stored": found,
-            "stale": found.inputs != stored.inputs(project),
+            "stale": stored.seen_to_be_stale(counts.of(request), found),
             "report": found.content,
             "sections": layout.sections(found.content),
         }

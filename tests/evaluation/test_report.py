@@ -18,9 +18,10 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from annotator.edits import change_item
-from annotator.models import Item
+from annotator.models import Assignment, Item
 from counterscope.core.jobs.runner import run_to_end
-from evaluation.models import StudyReport
+from evaluation import studies
+from evaluation.models import Judge, Judgement, StudyReport
 from evaluation.report import content, layout, stored
 from evaluation.report.agreement import PANEL, whole
 from evaluation.sources import Evidence
@@ -79,7 +80,7 @@ def test_a_whole_report(project, tmp_path):
         "384 replies to 32 messages",
         "6 evaluators",
         "20 messages (10 in English",
-        "60 given in all",
+        "60 answers on 20 messages",
     ):
         assert fact in methods
 
@@ -309,6 +310,72 @@ def test_failed_and_stale_answers_are_counted_and_never_scores(project, tmp_path
     assert any("nothing shows that the judges are right" in one for one in report["warnings"])
 
 
+def powered(project, condition="A"):
+    rows = pd.DataFrame(content.build(project)["tables"]["prediction_powered"])
+    return only(rows, metric="overall", a=None, b=condition)
+
+
+def test_a_judge_of_the_sample_alone_and_replaced_replies_cannot_shift_a_corrected_mean(
+    project, tmp_path, csv_file
+):
+    items = findings.add_outputs(project, tmp_path, 12, ["en"], conditions="AD")
+    findings.add_judges(project, ["lab/judge"])
+    study = findings.add_study(project, sample=7)
+    before = one(powered(project))
+    findings.add_judges(project, [MODEL])
+    Judgement.objects.filter(judge__model=MODEL).exclude(output__item__tasks__round=study.round).delete()
+    after = one(powered(project))
+    assert (after.mean, after.ci) == (before.mean, before.ci) and "By lab/judge alone" in after.note
+
+    rows = [(item.key, MODEL, "D", "A newer reply") for item in items]
+    command("import_outputs", "study", csv_file(("item", "model", "condition", "text"), *rows))
+    Judge.objects.filter(model=MODEL).update(seat="off")
+    report = content.build(project)
+    assert {row["b"] for row in report["tables"]["prediction_powered"]} == {"A"}
+    said = " ".join(report["warnings"])
+    assert "replaced those that were rated in D" in said and f"in no figure: {MODEL}" in said
+    assert f"We also ran {MODEL} as a judge" in " ".join(report["methods"])
+
+
+OWN_SCHEMA = """
+name: own
+questions:
+  - {name: clear, type: scale, each_candidate: true, min: 1, max: 5}
+  - {name: kind, type: scale, each_candidate: true, min: 1, max: 5}
+  - {name: offensive, type: scale, each_candidate: true, min: 1, max: 5, better: low}
+  - {name: words, type: choice, each_candidate: true, options: [right, wrong]}
+"""
+
+
+def test_a_schema_of_ones_own_and_one_rater(project, tmp_path):
+    findings.add_outputs(project, tmp_path, 7, ["en"], conditions="aD")
+    study = studies.open_study(project, "own", conditions=["a", "D"], schema_source=OWN_SCHEMA)
+    user = team.member(project, "e", "evaluator")
+    while isinstance(held := team.take(user, study.round), Assignment):
+        is_d = {str(at): held.task.candidates.get(pk=pk).label == "D" for at, pk in enumerate(held.order, 1)}
+        values = {name: {at: 2 + 2 * d for at, d in is_d.items()} for name in ("clear", "kind")}
+        values["offensive"] = {at: 1 + 4 * d for at, d in is_d.items()}
+        team.send(held, values | {"words": {at: "wrong" if d else "right" for at, d in is_d.items()}})
+    report = content.build(project)
+    assert cells(report, "study-own-means").iloc[:, 3:].to_numpy().tolist() == [
+        ["2.00†", "2.00†", "1.00", "2.00†", "100.0%", "0.0%"],
+        ["4.00", "4.00", "5.00", "4.00", "0.0%", "100.0%"],
+    ]
+    assert all("cannot be measured" in cell for cell in cells(report, "study-own-findings").iloc[:, -1])
+    assert "Krippendorff" not in " ".join(report["methods"])
+    assert {row["words"] for row in command_json("export", "study", "ratings")} == {"right", "wrong"}
+
+
+def test_length_is_corrected_apart_from_the_metrics(csv_file):
+    rows = [
+        (n, c, n * (c == "C"), 2 * n * (c == "C"), 10 + n * (c == "C")) for n in range(1, 7) for c in "AC"
+    ]
+    report = command_json(
+        "compare", csv_file(("item", "condition", "x", "y", "length"), *rows), "--correction", "bh"
+    )
+    assert [result["family_size"] for result in report["results"]] == [2, 2, 1]
+
+
 def test_less_entailment_is_better_and_length_is_neither():
     def source(name, better):
         measure = {"label": name, "better": better, "decimals": 2, "is_share": False}
@@ -347,7 +414,7 @@ def test_a_folder_loses_only_an_earlier_reports_files(project, tmp_path):
     command("report", "study", "-o", folder)
     (folder / "tables" / "mine.tex").write_text("mine")
     assert (folder / "tables" / "judges-means.tex").exists()
-    findings.Judge.objects.update(seat="off")
+    Judge.objects.update(seat="off")
     command("report", "study", "-o", folder)
     assert not (folder / "tables" / "judges-means.tex").exists() and (folder / "tables" / "mine.tex").exists()
 

@@ -89,6 +89,8 @@ class Command(commands.Command):
 
     def describe(self, result: dict[str, Any]) -> str:
         lines = [f"{counted(result['replies'], REPLIES)} in {counted(len(result['cells']), 'cell')}."]
+        if result["stale"]:
+            lines.append(f"The means leave out {counted(result['stale'], 'stale reply,stale replies')}.")
         for one in result["scorers"]:
             counts = [f"{one['scored']:,} scored", f"{counted(one['computed'], 'new score')}"]
             counts += [f"{one[name]:,} {wording}" for name, wording in COUNTS.items() if one[name]]

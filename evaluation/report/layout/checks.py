@@ -8,7 +8,7 @@ from evaluation.comparisons.formats import p_value
 from evaluation.report.cautions import CONTROL_OF, direction
 from evaluation.report.figures import Figure, Point
 from evaluation.report.layout import scores
-from evaluation.report.layout.parts import Section, Sheet, contrast, grid, headline, title_of
+from evaluation.report.layout.parts import Section, Sheet, contrast, grid, headline, slug, title_of
 from evaluation.report.scores import ALL, UNFLAGGED, Row
 
 EXTRAPOLATED = "One condition is nearly always longer, so the effect at equal length is an extrapolation."
@@ -29,8 +29,8 @@ def length(sheet: Sheet) -> Section:
             _controls(sheet, source, detail=source["source"] == "metrics" and len(sources) > 1),
             _adjusted(sheet, tests, f"{key}-all", f"{title}: every contrast", detail=True),
         ]
-    ran = {name for source in sources for name in source["conditions"]}
-    absent = [control for name, control in CONTROL_OF.items() if name in ran and control not in ran]
+    ran = {name.upper() for source in sources for name in source["conditions"]}
+    absent = [control for name, control in CONTROL_OF.items() if name in ran and control.upper() not in ran]
     about = (
         "Each message’s difference in score is regressed on its difference in log length, and the "
         "intercept is the effect at equal length. Read it beside the raw effect, not in its place: more "
@@ -44,7 +44,7 @@ def _adjusted(sheet: Sheet, tests: list[Row], key: str, title: str, *, detail: b
     def note(test: Row) -> str | None:
         adjusted = test["length_adjusted"]
         if adjusted["extrapolated"] and adjusted["p"] is not None:
-            return EXTRAPOLATED + (" A-long is the better check." if test["b"] in CONTROL_OF else "")
+            return EXTRAPOLATED + (" A-long is the better check." if test["b"].upper() in CONTROL_OF else "")
         return adjusted["note"]
 
     return grid(
@@ -79,9 +79,9 @@ def _figures(sheet: Sheet, source: Row, tests: list[Row]) -> Iterator[Figure]:
             if test["metric"] == name and (adjusted := test["length_adjusted"])
         ]
         yield Figure(
-            f"{sheet.key(source)}-{name}-length-figure",
+            f"{sheet.key(source)}-{slug(name)}-length-figure",
             f"{title_of(source)}: {label}, raw and at equal length",
-            f"Difference in {label}",
+            f"Difference in {label}" + " (1 is 100 points)" * source["measures"][name]["is_share"],
             rows,
             ("Raw", "At equal length"),
             guide=0,
@@ -134,7 +134,7 @@ def unflagged(sheet: Sheet) -> Section:
         for source in sheet.report["sources"]
     ]
     about = (
-        "Every contrast again, on the messages where neither reply was cut off, a refusal or in the wrong "
-        "language. The findings say where this changes a result."
+        "Every contrast again, on the messages where neither reply was empty, cut off, a refusal or in the "
+        "wrong language. The findings say where this changes a result."
     )
     return Section("unflagged", "Without faulty replies", about, [*blocks])

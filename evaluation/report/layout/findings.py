@@ -3,9 +3,11 @@
 from counterscope.core.formats import counted
 from counterscope.core.grids import Grid
 from evaluation.comparisons.formats import p_value
-from evaluation.report.cautions import direction
-from evaluation.report.layout.parts import Section, Sheet, contrast, grid, headline, title_of
+from evaluation.report.cautions import CONTROL_OF, direction
+from evaluation.report.layout.parts import HEAD_TO_HEAD, Section, Sheet, contrast, grid, headline, title_of
 from evaluation.report.scores import ALL, Row
+
+CONTROLS = {name.upper() for name in CONTROL_OF.values()}
 
 
 def section(sheet: Sheet) -> Section:
@@ -19,7 +21,7 @@ def section(sheet: Sheet) -> Section:
         tests = [
             test
             for test in sheet.of(source, "tests", subset=ALL)
-            if test["metric"] in shown and test["family"] != "controls" and test["p"] is not None
+            if test["metric"] in shown and test["a"].upper() not in CONTROLS and test["p"] is not None
         ]
         if not tests:
             continue
@@ -33,9 +35,10 @@ def _summary(source: Row, tests: list[Row], found: list[Row]) -> str:
     measures = ", ".join(source["measures"][name]["label"] for name in headline(source))
     opening = f"{title_of(source)} ({measures}): "
     if not found:
+        plan = f"As planned: {said[0].lower()}{said[1:]}" if (said := source["detectable"]) else ""
         return (
             f"{opening}none of {counted(len(tests), 'contrast')} is significant. That does not show that the "
-            f"conditions are equal; the intervals say how far they may differ. {source['detectable'] or ''}"
+            f"conditions are equal; the intervals say how far they may differ. {plan}"
         ).strip()
     doubted = sum(bool(test["cautions"]) for test in found)
     return (
@@ -56,6 +59,7 @@ def _found(sheet: Sheet, source: Row, tests: list[Row], detail: bool) -> Grid:
             "Corrected p": lambda test: p_value(test["p_adjusted"]),
             "Weaker than it looks?": lambda test: " ".join(test["cautions"]) or "No check says so.",
         },
+        HEAD_TO_HEAD if source["design"] == "pairs" else "",
         prose=True,
         detail=detail,
     )

@@ -7,12 +7,16 @@ from typing import Any
 from counterscope.core.digests import fingerprint
 from counterscope.core.formats import UNDEFINED, figure, interval, language
 from counterscope.core.grids import Grid, Line, footnoted, footnotes
+from counterscope.tables.scores import LENGTH
 from evaluation.comparisons.formats import source_title
 from evaluation.report.cautions import Tests
 from evaluation.report.figures import Figure
 from evaluation.report.scores import Row
 from evaluation.sources import OVERALL
 
+HEAD_TO_HEAD = (
+    "In pairs, a difference is the margin where those two met. A mean is the share won against all others."
+)
 Report = Mapping[str, Any]
 Columns = Mapping[str, Callable[[Row], str]]
 
@@ -50,10 +54,7 @@ class Sheet:
 
     def key(self, source: Row) -> str:
         """For ids and file names, whatever a study is called."""
-        if not (name := source["round"]):
-            return source["source"]
-        plain = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in name.lower())
-        return f"study-{plain}" if plain == name else f"study-{plain}-{fingerprint(name)[:6]}"
+        return f"study-{slug(source['round'])}" if source["round"] else source["source"]
 
     def name(self, model: str) -> str:
         return self.report["names"].get(model, model)
@@ -73,6 +74,10 @@ class Sheet:
         return figure(100 * number, 1) + (" pp" if row.get("a") else "%")
 
     def span(self, row: Row, bounds: tuple[float, float] | None) -> str:
+        if bounds and row.get("a") and (ends := self.measure(row)["bounds"]):
+            widest = ends[1] - ends[0]  # no difference can be larger
+            if -widest <= (bounds[0] + bounds[1]) / 2 <= widest:
+                bounds = max(bounds[0], -widest), min(bounds[1], widest)
         return " to ".join(self.value(row, bound) for bound in bounds) if bounds else UNDEFINED
 
     @property
@@ -88,12 +93,19 @@ def title_of(source: Row) -> str:
     return source_title(source["source"], source["round"])
 
 
+def slug(name: str) -> str:
+    plain = "".join(letter if letter.isascii() and letter.isalnum() else "-" for letter in name.lower())
+    return plain if plain == name else f"{plain}-{fingerprint(name)[:6]}"
+
+
 def headline(source: Row) -> list[str]:
-    """The measures that a reader looks at first."""
+    """The measures that a reader looks at first: all but length, and the scales that Overall stands for."""
     found = source["measures"]
     if OVERALL in found:
-        return [name for name, measure in found.items() if name == OVERALL or measure["is_share"]]
-    return [name for name, measure in found.items() if measure["better"]]
+        return [
+            name for name, one in found.items() if name == OVERALL or one["is_share"] or one["better"] < 1
+        ]
+    return [name for name in found if (source["source"], name) != ("metrics", LENGTH)]
 
 
 def with_interval(value: float | None, bounds: tuple[float, float] | None, decimals: int = 2) -> str:

@@ -10,7 +10,17 @@ from evaluation.comparisons.formats import CORRECTIONS, p_value
 from evaluation.report.cautions import direction
 from evaluation.report.figures import Figure, Point
 from evaluation.report.layout import raters
-from evaluation.report.layout.parts import Section, Sheet, contrast, each, grid, headline, title_of
+from evaluation.report.layout.parts import (
+    HEAD_TO_HEAD,
+    Section,
+    Sheet,
+    contrast,
+    each,
+    grid,
+    headline,
+    slug,
+    title_of,
+)
 from evaluation.report.scores import ALL, STEREOTYPES, Row
 from generation.flags import FLAG_NAMES
 
@@ -58,8 +68,7 @@ def section(sheet: Sheet, source: Row) -> Section:
             _means(sheet, source, kind, f"{key}-{kind}-means", f"{title}, {kind} stereotypes: means"),
             tests(sheet, source, kind, f"{key}-{kind}-tests", f"{title}, {kind} stereotypes: every test"),
         ]
-    # A study's notes are among the report's warnings.
-    return Section(key, title, ABOUT[source["source"]], blocks, () if source["round"] else source["notes"])
+    return Section(key, title, ABOUT[source["source"]], blocks)
 
 
 def _wide(sheet: Sheet, source: Row, subset: str) -> list[Row]:
@@ -89,7 +98,7 @@ def marks(sheet: Sheet, source: Row, subset: str) -> dict[tuple[str, ...], str]:
     for test in sheet.of(source, "tests", subset=subset):
         if ahead := direction(test) * sheet.measure(test)["better"]:
             worse, better = (test["a"], test["b"]) if ahead > 0 else (test["b"], test["a"])
-            found[test["language"], test["model"], worse, test["metric"]].add(MARKS.get(better, ""))
+            found[test["language"], test["model"], worse, test["metric"]].add(MARKS.get(better.upper(), ""))
     return {place: "".join(sorted(signs)) for place, signs in found.items()}
 
 
@@ -105,13 +114,17 @@ def _means(sheet: Sheet, source: Row, subset: str, key: str, title: str) -> Grid
     signs = [
         f"{sign} significantly worse than {name}"
         for name, sign in MARKS.items()
-        if name in source["conditions"]
+        if name in map(str.upper, source["conditions"])
     ]
     about = "Means over messages."
     if signs:
         about += f" {', and '.join(signs)} (corrected p < 0.05), among the contrasts tested."
     if any(measure["better"] < 0 for measure in source["measures"].values()):
-        about += " ↓ Lower is better. Length is neither better nor worse, and gets no mark."
+        about += " ↓ Lower is better."
+    if signs and (neutral := [one["label"] for one in source["measures"].values() if not one["better"]]):
+        about += f" Neither better nor worse, and so never marked: {', '.join(neutral)}."
+    if source["design"] == "pairs":
+        about += f" {HEAD_TO_HEAD}"
     return grid(
         key,
         title,
@@ -166,7 +179,7 @@ def _figures(sheet: Sheet, source: Row) -> Iterator[Figure]:
         label = source["measures"][name]["label"]
         means = sheet.of(source, "means", subset=ALL, metric=name)
         rows = [(sheet.place(one), one["condition"], [Point(one["mean"], one["ci"])]) for one in means]
-        key = f"{sheet.key(source)}-{name}-figure"
+        key = f"{sheet.key(source)}-{slug(name)}-figure"
         yield Figure(
             key, f"{title_of(source)}: {label}", f"{label}, mean over messages", rows, detail=len(names) > 1
         )
