@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt
+PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: install run test test-slow lint format pins
+.PHONY: install run test test-postgres test-slow lint format pins
 
 install: .venv/installed
 
@@ -17,7 +18,10 @@ run: install
 	@exec $(BIN)/counterscope serve --demo $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
+
+test-postgres: install
+	$(BIN)/python -m tests.on_postgres $(PYTEST) --database-only $(ARGS)
 
 test-slow: install
 	$(BIN)/pytest -m slow $(ARGS)

@@ -1,9 +1,26 @@
 import csv
+import inspect
 import io
 
 import pytest
 
 from tests import team
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database-only", action="store_true", help="no browser, no model, and the test database"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    def on_database(item):
+        uses = {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
+        model = "models" in item.fixturenames or "needs.model(" in inspect.getsource(item.function)
+        return uses and not model and item.path.parent.name != "browser"
+
+    if config.getoption("--database-only"):
+        items[:] = filter(on_database, items)
 
 
 @pytest.fixture
