@@ -87,6 +87,8 @@ def consume(queue: str) -> None:
             queues=[queue],
             pool="solo",
             quiet=True,
+            # If Redis dies during a task, the event loop drops its sockets and never listens again.
+            use_eventloop=False,
             without_gossip=True,
             without_heartbeat=True,
             without_mingle=True,
