@@ -4,32 +4,77 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
+from annotator import counts
 from annotator.edits import settle_and_apply
-from annotator.gold_rule import Source
 from annotator.models import Assignment, Decision, Gold, Rater, Round, Task
 from annotator.schemas import Schema
 from annotator.slots import locked_tasks
 from annotator.values import Values, clean, clean_text
 from counterscope.core import audit
 from counterscope.core.digests import seeded
-from counterscope.core.models import Project
+from counterscope.core.models import Project, User
+from counterscope.core.paging import exceeds
 from counterscope.errors import Conflict
 
 SETTLED = "The votes have changed, and this question no longer needs a decision."
 
 
-def reachable(project: Project, languages: list[str]) -> QuerySet[Gold]:
-    """What an adjudicator may open: what waits for them, and what has been ruled on."""
-    rows = Gold.objects.filter(round__in=Round.objects.of(project))
+def _rounds(project: Project) -> list[int]:
+    """As a list, from which the database can tell how many rows to expect."""
+    return [round.pk for round in Round.objects.of(project).only("kind") if round.makes_gold]
+
+
+def _gold(rounds: list[int], languages: list[str]) -> QuerySet[Gold]:
+    rows = Gold.objects.filter(round__in=rounds)
     rows = rows.filter(task__language__in=languages) if languages else rows
-    rows = rows.filter(queued=True) | rows.filter(source=Source.ADJUDICATED)
     return rows.select_related("task__item", "round__schema", "decision").order_by("task", "pk")
 
 
+def reachable(project: Project, languages: list[str]) -> QuerySet[Gold]:
+    """What an adjudicator may open: what waits for them, and what has been ruled on."""
+    return _gold(_rounds(project), languages).filter(Q(queued=True) | Q(decision__isnull=False))
+
+
 def queue(project: Project, languages: list[str]) -> QuerySet[Gold]:
-    return reachable(project, languages).filter(queued=True)
+    return _gold(_rounds(project), languages).filter(queued=True)
+
+
+def decided(project: Project, languages: list[str]) -> QuerySet[Gold]:
+    """Latest first."""
+    return _gold(_rounds(project), languages).filter(decision__isnull=False).order_by("-decision")
+
+
+def first_in_queue(project: Project, languages: list[str], from_task: int = 0) -> Gold | None:
+    """A round at a time, since the index holds each round's queue in order and nothing need be sorted."""
+    queues = (_gold([pk], languages).filter(queued=True, task__gte=from_task) for pk in _rounds(project))
+    firsts = [found for rows in queues for found in rows.values_list("task", "pk")[:1]]
+    return queue(project, []).filter(pk=min(firsts)[1]).first() if firsts else None
+
+
+def last_decided_by(
+    user: User, project: Project, languages: list[str], before: int | None
+) -> Decision | None:
+    """Their latest ruling that still holds, before the one with this id."""
+    holds = Gold.objects.filter(task=OuterRef("task"), question=OuterRef("question"), decision=OuterRef("pk"))
+    rater = project.raters.filter(user=user).first()
+    own = Decision.objects.filter(Exists(holds), rater=rater) if rater else Decision.objects.none()
+    own = own.filter(task__language__in=languages) if languages else own
+    return (own.filter(pk__lt=before) if before else own).order_by("pk").last()
+
+
+@counts.figure("waiting", "the questions that wait for an adjudicator")
+def _waiting(project: Project) -> dict[str, int]:
+    by_language = queue(project, []).order_by("task__language").values_list("task__language")
+    return dict(by_language.annotate(Count("pk")))
+
+
+def waiting(figures: counts.Counts) -> dict[str, int] | None:
+    """For a page: the length of the queue in each language, from a stored count if it is long."""
+    return figures.read(
+        _waiting, large=figures.large and exceeds(queue(figures.project, []), counts.LARGE // 10)
+    )
 
 
 @dataclass(frozen=True)

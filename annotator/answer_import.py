@@ -1,7 +1,11 @@
-"""Importing answers that were given elsewhere: all of a file or none of it."""
+"""Importing answers that were given elsewhere: all of a file is checked before any of it is written.
+
+A new round stays hidden until its last answer. One that exists cannot be hidden, so it takes the answers in
+short batches; if that is cut short they stay, and importing the file again adds the rest.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
@@ -16,10 +20,10 @@ from annotator.models import Assignment, Item, Rater, Revision, Round, Task, Vot
 from annotator.projects import labelling_schema
 from annotator.raters import raters_by_name
 from annotator.schemas import Schema
-from annotator.slots import Slots
+from annotator.slots import Slots, locked_tasks
 from annotator.values import Values, clean, clean_text, from_cell
 from annotator.votes import votes_of
-from counterscope.core.bulk import batches, paced
+from counterscope.core.bulk import Tick, batches, paced, unwatched
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
 from counterscope.errors import Conflict, FileFaults, InputError
@@ -70,6 +74,7 @@ def import_answers(
     round_name: str | None = None,
     kind: str | None = None,
     overlap: int | None = None,
+    tick: Tick = unwatched,
 ) -> Summary:
     """Fill the slots of the running round of that name, or else make or extend a closed, imported round."""
     name = round_name or ("imported pilot" if kind == Round.Kind.PILOT else "imported")
@@ -82,17 +87,26 @@ def import_answers(
     rivals = [] if round_name else list(Round.objects.of(project).filter(kind=kind).exclude(name=name))
     new = _unknown(table, given, round, rivals)
     summary = Summary(round, unchanged=len(given) - len(new))
+    extending = round is not None
+
+    def report() -> None:
+        tick(summary.added + summary.surplus, len(new))
+
     try:
         if round is None and new:
             usual = overlap or _most_common(Counter(answer.item.pk for answer in new))
             with rounds.building(project, name, kind, schema, usual, status=Round.Status.CLOSED) as round:
                 summary.round, round.imported = round, True
-                _write(summary, round, new, keep_all=True)
+                _write(summary, round, new, report, keep_all=True)
         elif round and new:
-            with transaction.atomic():
-                _extend(summary, round, table, new, overlap)
-    except IntegrityError:
-        raise Conflict("Another import of answers got there first. Nothing was added; try again.") from None
+            _extend(summary, round, table, new, overlap, report)
+    except (IntegrityError, Conflict) as error:
+        kept = summary.added + summary.surplus if extending else 0
+        if isinstance(error, Conflict) and not kept:
+            raise
+        cause = error if isinstance(error, Conflict) else "Another import of answers got there first."
+        left = f"{counted(kept, 'answer')} had gone in; import the file again for the rest."
+        raise Conflict(f"{cause} {left if kept else 'Nothing was added; try again.'}") from None
     if summary.round and summary.round.makes_gold:
         summary.short = summary.round.tasks.filter(answers__lt=F("overlap"), closed_short=False).count()
     return summary
@@ -182,7 +196,14 @@ def _unknown(table: Table, given: list[_Answer], round: Round | None, rivals: li
     return new
 
 
-def _extend(summary: Summary, round: Round, table: Table, new: list[_Answer], overlap: int | None) -> None:
+def _extend(
+    summary: Summary,
+    round: Round,
+    table: Table,
+    new: list[_Answer],
+    overlap: int | None,
+    report: Callable[[], None],
+) -> None:
     closed = round.status == Round.Status.CLOSED
     if closed and not round.imported:
         raise Conflict(f"The round “{round.name}” is closed. Reopen it, or name a new one.")
@@ -195,36 +216,50 @@ def _extend(summary: Summary, round: Round, table: Table, new: list[_Answer], ov
             raise FileFaults(
                 [f"{table.place(a.row.number)}: {quoted(a.item.key)} {problem}" for a in outside]
             )
-    _write(summary, round, new, keep_all=closed)
-    if closed:
-        answered = round.assignments.filter(state=State.ANSWERED).values_list("task").annotate(Count("pk"))
-        usual = max(round.overlap or 1, _most_common(dict(answered)))
-        _set_overlap(round, overlap or usual, chosen=bool(overlap))
+        _write(summary, round, new, report, keep_all=False)
+        return
+    answered = round.assignments.filter(state=State.ANSWERED).values_list("task__item").annotate(Count("pk"))
+    raters = Counter(dict(answered)) + Counter(answer.item.pk for answer in new)
+    wanted = overlap or max(round.overlap or 1, _most_common(raters))
+    # One item waits for the last transaction, so that an import cut short still has something to add, and
+    # the next one goes on with the overlap.
+    last = new[-1].item
+    _write(summary, round, [answer for answer in new if answer.item != last], report, keep_all=True)
+    if changes := wanted != round.overlap:
+        for ids in paced(list(round.tasks.exclude(item=last).values_list("pk", flat=True)), 100):
+            report()
+            _set_overlap(round, ids, wanted, chosen=bool(overlap))
+    with transaction.atomic():
+        _write(summary, round, [answer for answer in new if answer.item == last], lambda: None, keep_all=True)
+        if changes:
+            ids = list(round.tasks.filter(item=last).values_list("pk", flat=True))
+            _set_overlap(round, ids, wanted, chosen=bool(overlap))
+            round.overlap = wanted
+            round.save(update_fields=["overlap"])
 
 
-def _set_overlap(round: Round, overlap: int, *, chosen: bool) -> None:
+@transaction.atomic
+def _set_overlap(round: Round, ids: list[int], overlap: int, *, chosen: bool) -> None:
     """A file of further raters for an imported round can raise how many an item usually has.
 
     Unless the lead chose the new overlap, a task that several people have settled stays settled.
     """
-    if overlap == round.overlap:
-        return
-    round.overlap = overlap
-    round.save(update_fields=["overlap"])
-    wanted, affected = Greatest(F("answers"), overlap), round.tasks.filter(closed_short=False)
+    wanted, affected = Greatest(F("answers"), overlap), Task.objects.filter(pk__in=ids, closed_short=False)
     affected = affected if chosen else affected.filter(Q(free__gt=0) | Q(overlap=1))
     affected.update(overlap=wanted, free=wanted - F("answers"))
-    for tasks in batches(round.tasks.select_related("item")):
-        settle_and_apply(round, tasks)
+    settle_and_apply(round, list(locked_tasks(ids)))
 
 
-def _write(summary: Summary, round: Round, answers: list[_Answer], *, keep_all: bool) -> None:
+def _write(
+    summary: Summary, round: Round, answers: list[_Answer], report: Callable[[], None], *, keep_all: bool
+) -> None:
     """With `keep_all`, a task grows to hold every answer; otherwise those past its overlap are surplus."""
     by_item: dict[Item, list[_Answer]] = defaultdict(list)
     for answer in answers:
         by_item[answer.item].append(answer)
     now, schema = timezone.now(), round.schema.parsed
     for items in paced(by_item, 50):
+        report()
         with transaction.atomic():
             rounds.add_tasks(round, items)
             locked = Slots.lock_many(round.tasks.filter(item__in=items).values_list("pk", flat=True))

@@ -3,11 +3,14 @@
 from typing import Any
 
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.utils.text import slugify
 
 from annotator import guidelines, items, projects, rounds
 from annotator.item_rows import ALIASES
-from annotator.models import Item, Round
+from annotator.models import Round
 from counterscope.core.models import Project, Role
 from counterscope.errors import InputError
 from counterscope.tables.languages import language_name, parse_language
@@ -82,17 +85,31 @@ class MappingForm(forms.Form):
         return {"mapping": mapping, "language": given["default_language"], "only": given["only"]}
 
 
+class LongSelect(forms.Select):
+    """Django's own renders a template for each option, which shows when there are hundreds."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = ((key, " selected" * (key == value), label) for key, label in self.choices)
+        return format_html(
+            '<select name="{}"{}>{}</select>',
+            name,
+            flatatt(self.build_attrs(self.attrs, attrs)),
+            format_html_join("", '<option value="{}"{}>{}</option>', options),
+        )
+
+
 class ItemFilter(forms.Form):
     q = forms.CharField(
         label="Search texts and ids", required=False, max_length=200, widget=forms.SearchInput
     )
 
-    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, project: Project, targets: list[str], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["q"].widget.attrs["placeholder"] = "Search texts and ids"
-        targets = (
-            Item.objects.of(project).exclude(target="").order_by("target").values_list("target", "target")
-        )
+        # The list may be cut short, or not yet counted, and a link may name any target.
+        asked = self.data.get("target", "")
+        if asked and asked not in targets and "\0" not in asked:
+            targets = [*targets, asked]
         labels = [
             (question.name, [(f"{question.name}={o.value}", o.label["en"]) for o in question.options])
             for question in projects.labelling_schema(project).parsed.questions
@@ -100,14 +117,22 @@ class ItemFilter(forms.Form):
         ]
         choices: dict[str, tuple[str, list[Any]]] = {
             "language": ("Any language", language_choices(project.languages)),
-            "target": ("Any target", list(targets.distinct()[:200])),
+            "target": ("Any target", [(target, target) for target in targets]),
             "label": ("Any gold label", labels),
             "show": ("Any state", list(items.SHOW.items())),
         }
         for name, (anything, some) in choices.items():
-            self.fields[name] = forms.ChoiceField(choices=[("", anything), *some], required=False)
-        self.fields["round"] = forms.ModelChoiceField(
-            Round.objects.of(project), empty_label="Any round", required=False
+            widget = forms.Select if name == "label" else LongSelect  # only the labels come in groups
+            self.fields[name] = forms.ChoiceField(
+                choices=[("", anything), *some], required=False, widget=widget
+            )
+        named = [(str(pk), name) for pk, name in Round.objects.of(project).values_list("pk", "name")]
+        self.fields["round"] = forms.TypedChoiceField(
+            choices=[("", "Any round"), *named],
+            coerce=int,
+            empty_value=None,
+            required=False,
+            widget=LongSelect,
         )
         for field in self:
             field.field.widget.attrs["aria-label"] = field.label

@@ -113,17 +113,3 @@ def gold_of(project: Project, items: Iterable[Item], round: Round | None = None)
                 found[row.task.item_id] = ItemGold(row.round_id)
             found[row.task.item_id].rows[row.question] = row
     return found
-
-
-def conflicting_twins(round: Round) -> list[list[int]]:
-    """The ids of items whose texts are the same but whose gold differs, in groups."""
-    values: dict[tuple[str, str, str], set[str]] = defaultdict(set)
-    twins: dict[tuple[str, str], set[int]] = defaultdict(set)
-    rows = round.gold.exclude(source=Source.PENDING).values_list(
-        "task__language", "task__item__twin_key", "task__item", "question", "value"
-    )
-    for language, twin_key, item, question, value in rows.iterator():
-        values[language, twin_key, question].add(repr(value))
-        twins[language, twin_key].add(item)
-    differing = {key[:2] for key, seen in values.items() if len(seen) > 1}
-    return sorted(sorted(twins[key]) for key in differing)

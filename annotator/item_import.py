@@ -1,7 +1,8 @@
 """Importing items: all of a file or none of it.
 
 The files are read twice. The first pass checks every row and writes nothing. The second writes in
-short batches that stay hidden until the last, and are purged if the import dies.
+short batches that stay hidden until the last, and are purged if the import dies. Known items
+cannot be hidden, so fields that it had filled in by then stay, and importing the file again fills the rest.
 """
 
 from collections import Counter, defaultdict
@@ -215,7 +216,7 @@ def _begin(project: Project, files: str, author: User | None) -> Import:
 def _write(source: Import, reading: _Pass, on_batch: Callable[[], None]) -> Summary:
     def still_ours(**changes: bool) -> None:
         if not Import.objects.filter(pk=source.pk).update(touched_at=timezone.now(), **changes):
-            raise Conflict("The import stalled and was given up. Nothing was added; try again.")
+            raise Conflict("The import stalled and was given up. No item was added; try again.")
 
     for batch in paced(reading.new_items()):
         for item in batch:
@@ -224,9 +225,9 @@ def _write(source: Import, reading: _Pass, on_batch: Callable[[], None]) -> Summ
             still_ours()
             Item.objects.bulk_create(batch)
         on_batch()
-    with transaction.atomic():
-        still_ours(finished=True)
-        for fills in batches(reading.fills):
+    for fills in paced(reading.fills, 100):
+        with transaction.atomic():
+            still_ours()
             items = Item.objects.select_for_update(no_key=True).in_bulk([pk for pk, _, _ in fills])
             for pk, fields, extra in fills:
                 for name, value in fields.items():
@@ -234,6 +235,9 @@ def _write(source: Import, reading: _Pass, on_batch: Callable[[], None]) -> Summ
                         change_item(items[pk], name, value, f"Imported from {source.files}")
                 if extra:
                     Item.objects.filter(pk=pk).update(extra=extra | items[pk].extra)
+        on_batch()
+    with transaction.atomic():
+        still_ours(finished=True)
         stored = Project.objects.select_for_update(no_key=True).get(pk=source.project_id)
         reading.project.languages = sorted({*stored.languages, *reading.summary.languages})
         reading.project.save(update_fields=["languages"])

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
-from annotator import gold
+from annotator import gold, twins
 from annotator.models import Assignment, Gold, Item, Round, Task
 from counterscope.core.bulk import batches
 from counterscope.core.models import Project
+from counterscope.core.paging import exceeds
 from counterscope.errors import InputError
 from counterscope.tables.table import quoted
 
@@ -21,6 +24,14 @@ SHOW = {
     "conflicting": "Same text, different gold",
     "unanswered": "No answers yet",
     "no_statement": "No implied statement",
+}
+# The states that few items are in: the rows that show each, which have a partial index, and their task.
+MARKED: dict[str, tuple[Any, Q, str]] = {
+    "flagged": (Assignment, Q(flagged=True), "task__"),
+    "commented": (Assignment, ~Q(comment=""), "task__"),
+    "skipped": (Assignment, Q(state=Assignment.State.SKIPPED), "task__"),
+    "undecided": (Gold, Q(queued=True), "task__"),
+    "short": (Task, Q(closed_short=True), ""),
 }
 
 
@@ -62,10 +73,16 @@ def search(
     target: str = "",
     label: str = "",
     show: str = "",
-    round: Round | None = None,
+    round: int | None = None,
+    one_by_one: bool = False,
 ) -> QuerySet[Item]:
-    """`label` is `question=VALUE` in the gold, and `show` a key of SHOW."""
-    items = Item.objects.of(project).order_by("pk")
+    """`label` is `question=VALUE` in the gold, `show` a key of SHOW, and `round` one of the project's.
+
+    `one_by_one` is for a query on few items. It keeps PostgreSQL from joining whole tables.
+    """
+    # Not `Item.objects.of`, whose join can lead a database to read an import's items and sort them.
+    hidden = project.imports.filter(finished=False)
+    items = Item.objects.filter(project=project).exclude(source__in=hidden).order_by("pk")
     for word in q.split():
         # SQLite folds the case of ASCII letters only, so accented words are tried in their usual cases.
         spelt = Q(
@@ -76,26 +93,41 @@ def search(
     items = items.filter(
         **{name: value for name, value in (("language", language), ("target", target)) if value}
     )
-    rounds = [round] if round else Round.objects.of(project)
+    rounds = _rounds(project, round)
+
+    def has(model: Any, condition: Q, task: str = "task__") -> Q:
+        rows = model.objects.filter(condition, **{f"{task}item": OuterRef("pk"), f"{task}round__in": rounds})
+        return Q(IsNull(Subquery(rows.values("pk")[:1]), False) if one_by_one else Exists(rows))
+
     if round:
-        items = items.filter(tasks__round=round, tasks__part=0)
-    given = Assignment.objects.filter(task__item=OuterRef("pk"), round__in=rounds)
-    outcomes = Gold.objects.filter(task__item=OuterRef("pk"), round__in=rounds)
+        items = items.filter(has(Task, Q(part=0), ""))
     if label:
         question, _, value = label.partition("=")
-        outcomes_with = outcomes.filter(question=question, value__icontains=f'"{value}"')
-        items = items.filter(Exists(outcomes_with) | Exists(outcomes.filter(question=question, value=value)))
+        chosen = Q(value__icontains=f'"{value}"') | Q(value=value)
+        items = items.filter(has(Gold, Q(chosen, question=question)))
     if show == "conflicting":
-        mains = [round] if round else gold.main_rounds(project)
-        twins = [pk for main in mains for group in gold.conflicting_twins(main) for pk in group]
-        return items.filter(pk__in=twins).order_by("language", "twin_key", "pk")
-    conditions = {
-        "flagged": Exists(given.filter(flagged=True)),
-        "commented": Exists(given.exclude(comment="")),
-        "skipped": Exists(given.filter(state=Assignment.State.SKIPPED)),
-        "undecided": Exists(outcomes.filter(queued=True)),
-        "short": Exists(Task.objects.filter(item=OuterRef("pk"), round__in=rounds, closed_short=True)),
-        "unanswered": ~Exists(given.filter(state=Assignment.State.ANSWERED)),
-        "no_statement": Q(implied_statement=""),
-    }
-    return items.filter(conditions[show]) if show else items
+        mains = Round.objects.filter(pk=round) if round else gold.main_rounds(project)
+        ids = [pk for main in mains for group in twins.conflicting(main) for pk in group]
+        return items.filter(pk__in=ids).order_by("language", "twin_key", "pk")
+    if show == "unanswered":
+        return items.filter(~has(Task, Q(answers__gt=0), ""))
+    if show == "no_statement":
+        return items.filter(implied_statement="")
+    return items.filter(has(*MARKED[show])) if show else items
+
+
+def search_among_few(project: Project, most: int, **asked: Any) -> QuerySet[Item] | None:
+    """As `search`, if an index leads to at most this many items that might match."""
+    if asked["show"] in MARKED:
+        model, condition, task = MARKED[asked["show"]]
+        rows = model.objects.filter(condition, round__in=_rounds(project, asked["round"]))
+        if not exceeds(rows, most):
+            others = search(project, **asked | {"show": ""}, one_by_one=True)
+            return others.filter(pk__in=rows.values(f"{task}item"))
+    if asked["round"] and not exceeds(tasks := Task.objects.filter(round=asked["round"]), most):
+        return search(project, **asked, one_by_one=True).filter(pk__in=tasks.values("item"))
+    return None
+
+
+def _rounds(project: Project, round: int | None) -> list[int]:
+    return [round] if round else list(Round.objects.of(project).values_list("pk", flat=True))

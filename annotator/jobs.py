@@ -1,6 +1,6 @@
-"""Importing these modules registers their job kinds."""
+"""Importing these modules registers their job kinds, and the figures that jobs count."""
 
-from annotator import uploads
+from annotator import adjudication, item_pages, progress, round_jobs, uploads
 from annotator.agreement import stored
 
-__all__ = ["stored", "uploads"]
+__all__ = ["adjudication", "item_pages", "progress", "round_jobs", "stored", "uploads"]

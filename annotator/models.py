@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotator import schema_files
 from annotator.schemas import Schema
 from counterscope.core.digests import fingerprint
-from counterscope.core.models import Project, Role, User
+from counterscope.core.models import Job, Project, Role, User
 
 
 class SchemaVersion(models.Model):
@@ -101,7 +101,12 @@ class Item(models.Model):
         indexes = [
             models.Index(fields=["project", "id"], name="items_in_order"),
             models.Index(fields=["project", "parallel_id"], name="item_translations"),
-            models.Index(fields=["project", "twin_key"], name="item_twins"),
+            models.Index(fields=["project", "twin_key", "language"], name="items_of_one_text"),
+            models.Index(fields=["project", "language", "id"], name="items_by_language"),
+            models.Index(fields=["project", "target", "id"], name="items_by_target"),
+            # Whether any item has one decides which conditions an experiment is offered.
+            models.Index(fields=["project"], condition=~Q(implied_statement=""), name="items_with_statement"),
+            models.Index(fields=["project"], condition=~Q(context=""), name="items_with_context"),
         ]
 
     def __str__(self) -> str:
@@ -231,7 +236,10 @@ class Task(models.Model):
             models.CheckConstraint(condition=Q(answers__lte=F("overlap") - F("free")), name="within_overlap"),
         ]
         indexes = [
-            models.Index(fields=["round", "language", "position"], condition=HAS_FREE_SLOT, name="free_tasks")
+            models.Index(
+                fields=["round", "language", "position"], condition=HAS_FREE_SLOT, name="free_tasks"
+            ),
+            models.Index(fields=["round", "item"], condition=Q(closed_short=True), name="short_tasks"),
         ]
 
     def __str__(self) -> str:
@@ -323,6 +331,10 @@ class Assignment(models.Model):
         indexes = [
             models.Index(fields=["round", "expires_at"], condition=Q(state="open"), name="leases"),
             models.Index(fields=["round", "rater", "done_at"], name="history"),
+            # An ordinary answer is in none of these, so they cost it no write.
+            models.Index(fields=["round", "task"], condition=Q(flagged=True), name="flags"),
+            models.Index(fields=["round", "task"], condition=~Q(comment=""), name="comments"),
+            models.Index(fields=["round", "task"], condition=Q(state="skipped"), name="skips"),
         ]
 
     def __str__(self) -> str:
@@ -418,7 +430,10 @@ class Gold(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task", "question"], name="one_gold_per_question")]
-        indexes = [models.Index(fields=["round", "task"], condition=Q(queued=True), name="to_adjudicate")]
+        indexes = [
+            models.Index(fields=["round", "task"], condition=Q(queued=True), name="to_adjudicate"),
+            models.Index(fields=["round", "decision"], condition=Q(decision__isnull=False), name="rulings"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.question} = {self.value}"
@@ -442,3 +457,20 @@ class AgreementReport(models.Model):
     @cached_property
     def content(self) -> dict[str, Any]:
         return json.loads(self.content_json)
+
+
+class StoredCount(models.Model):
+    """What a job last counted for a large project's page. Only `counts` reads it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    key = models.CharField(max_length=20, help_text="A fingerprint of what is counted.")
+    value_json = models.TextField(blank=True)
+    counted_at = models.DateTimeField(null=True, help_text="When the count began; None until there is one.")
+    due_at = models.DateTimeField(default=timezone.now, help_text="From when a reader has it counted again.")
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_count_per_key")]
+
+    def __str__(self) -> str:
+        return f"Count {self.key}"

@@ -1,16 +1,21 @@
 """How far a round has come, by language and by person. Every figure is counted from the same rows."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
 
+from django.core.paginator import Page, Paginator
 from django.db.models import Count, F, Max, Q, Sum
 
 from annotator import round_control, team
+from annotator.counts import Counts, figure, round_is_large
 from annotator.models import Assignment, Rater, Round
 from counterscope.core.formats import counted
-from counterscope.core.models import Membership, User
+from counterscope.core.models import Membership, Project, User
 from counterscope.tables.languages import language_name
 
 State = Assignment.State
+PEOPLE_ON_A_PAGE = 50
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,11 @@ class LanguageProgress:
 
 @dataclass(frozen=True)
 class RoundProgress:
+    """Without `known`, a large round has yet to be counted, and the figures mean nothing."""
+
     round: Round
     languages: list[LanguageProgress]
+    known: bool = True
 
     def total(self, figure: str) -> int:
         return sum(getattr(language, figure) for language in self.languages)
@@ -52,7 +60,7 @@ class RoundProgress:
 
     @property
     def finished(self) -> bool:
-        return not self.total("unfinished")
+        return self.known and not self.total("unfinished")
 
     @property
     def warnings(self) -> list[str]:
@@ -61,6 +69,17 @@ class RoundProgress:
 
 def of_round(round: Round) -> RoundProgress:
     return RoundProgress(round, [_of_language(round, language) for language in round.languages])
+
+
+@figure("progress", "the progress of large rounds")
+def _languages(project: Project, round_id: int) -> list[dict[str, Any]]:
+    return [asdict(language) for language in of_round(Round.objects.get(pk=round_id)).languages]
+
+
+def shown(counts: Counts, round: Round) -> RoundProgress:
+    """For a page: as `of_round`, but from a stored count if the round is large."""
+    found = counts.read(_languages, round.pk, large=round_is_large(round))
+    return RoundProgress(round, [LanguageProgress(**one) for one in found or []], found is not None)
 
 
 def _of_language(round: Round, language: str) -> LanguageProgress:
@@ -124,22 +143,39 @@ class PersonProgress:
     surplus: int = 0
     flags: int = 0
     holding: int = 0
-    last: object = None
+    last: datetime | None = None
 
 
 def by_person(round: Round) -> list[PersonProgress]:
-    people: dict[object, PersonProgress] = {}
-    for member in Membership.objects.filter(project=round.project_id, role=round.role).select_related("user"):
-        if any(member.covers(language) for language in round.languages):
-            people[member.user] = PersonProgress(
-                member.user.username, member=True, languages=member.languages
-            )
+    people: dict[tuple[str, int], PersonProgress] = {}
+    members = Membership.objects.filter(project=round.project_id, role=round.role)
+    for user, name, codes in members.values_list("user", "user__username", "languages"):
+        if any(not codes or language in codes for language in round.languages):
+            people["user", user] = PersonProgress(name, member=True, languages=codes)
     counts = {row.pop("rater"): row for row in _counts(round)}
-    for rater in Rater.objects.filter(pk__in=list(counts)).select_related("user"):
-        key: User | Rater = rater.user or rater
+    for rater in Rater.objects.filter(pk__in=list(counts)):
+        key = ("user", rater.user_id) if rater.user_id else ("rater", rater.pk)
         person = people.setdefault(key, PersonProgress(rater.name, rater.kind))
         vars(person).update(counts[rater.pk], pseudonym=rater.pseudonym)
     return sorted(people.values(), key=lambda person: person.name.casefold())
+
+
+@figure("people", "each person’s answers")
+def _people(project: Project, round_id: int) -> list[dict[str, Any]]:
+    found = by_person(Round.objects.get(pk=round_id))
+    return [vars(one) | {"last": one.last and one.last.isoformat()} for one in found]
+
+
+def page_of_people(counts: Counts, round: Round, number: int) -> Page | None:
+    """None while a large round has yet to be counted."""
+    found = counts.read(_people, round.pk, large=round_is_large(round))
+    if found is None:
+        return None
+    page = Paginator(found, PEOPLE_ON_A_PAGE).get_page(number)
+    page.object_list = [
+        PersonProgress(**one | {"last": one["last"] and datetime.fromisoformat(one["last"])}) for one in page
+    ]
+    return page
 
 
 def _counts(round: Round) -> list[dict]:

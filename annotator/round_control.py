@@ -7,7 +7,7 @@ from annotator import answers, rounds, slots, team
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Round, Task
 from counterscope.core import audit
-from counterscope.core.bulk import paced
+from counterscope.core.bulk import Tick, paced, unwatched
 from counterscope.core.formats import counted
 from counterscope.tables.table import listed
 
@@ -26,14 +26,19 @@ def set_status(round: Round, status: str) -> None:
     if status == Round.Status.CLOSED:
         slots.release(round.assignments.all())
     elif was_closed:
-        _count_surplus(round, round.tasks.all())
-        rounds.take_in_new_items(round.project)
+        catch_up(round)
+
+
+def catch_up(round: Round) -> None:
+    """Take in the answers and the items that came while the round was closed."""
+    _count_surplus(round, round.tasks.all())
+    rounds.take_in_new_items(round.project)
 
 
 def _count_surplus(round: Round, tasks: QuerySet[Task]) -> None:
     """Let late answers take slots that have come free, since their raters are not asked again."""
     late = round.assignments.filter(state=State.SURPLUS, task__in=tasks.filter(free__gt=0))
-    for task_id, rater_id in late.order_by("done_at").values_list("task", "rater"):
+    for ((task_id, rater_id),) in paced(late.order_by("done_at").values_list("task", "rater"), 1):
         with transaction.atomic():
             task_slots = slots.Slots.lock(task_id)
             assignment = task_slots.by_rater[rater_id]
@@ -55,23 +60,24 @@ def stranded(round: Round, language: str) -> QuerySet[Task]:
     return short.annotate(asked=Count("assignments", filter=done)).filter(asked__gte=len(people))
 
 
-def close_short(round: Round, language: str) -> int:
+def close_short(round: Round, language: str, tick: Tick = unwatched) -> int:
     """Decide the stranded tasks on the answers that they have."""
     _count_surplus(round, Task.objects.filter(pk__in=stranded(round, language).values("pk")))
-    return _mark_short(round, stranded(round, language), True)
+    return _mark_short(round, stranded(round, language), True, tick)
 
 
-def reopen_short(round: Round, language: str) -> int:
+def reopen_short(round: Round, language: str, tick: Tick = unwatched) -> int:
     tasks = round.tasks.filter(language=language)
-    reopened = _mark_short(round, tasks.filter(closed_short=True), False)
+    reopened = _mark_short(round, tasks.filter(closed_short=True), False, tick)
     if round.status != Round.Status.CLOSED:
         _count_surplus(round, tasks)
     return reopened
 
 
-def _mark_short(round: Round, tasks: QuerySet[Task], short: bool) -> int:
-    changed = 0
-    for ids in paced(list(tasks.values_list("pk", flat=True)), 100):
+def _mark_short(round: Round, tasks: QuerySet[Task], short: bool, tick: Tick) -> int:
+    changed, chosen = 0, list(tasks.values_list("pk", flat=True))
+    for ids in paced(chosen, 100):
+        tick(changed, len(chosen))
         with transaction.atomic():
             unfinished = [one for one in slots.Slots.lock_many(ids) if one.task.answers < one.task.overlap]
             for task_slots in unfinished:

@@ -1,8 +1,9 @@
 """Opening rounds, and filling them with tasks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
+from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef
@@ -14,14 +15,16 @@ from annotator.ordering import secret
 from annotator.projects import labelling_schema
 from annotator.sampling import sample_items
 from annotator.schemas import EDITABLE_FIELDS
-from counterscope.core.bulk import paced
+from counterscope.core.bulk import Tick, batches, paced, unwatched
 from counterscope.core.digests import seeded
+from counterscope.core.jobs.kinds import BUSY
 from counterscope.core.models import Project, Role
 from counterscope.errors import Conflict, InputError
 
 PILOT_SIZE = 30
 OVERLAP = 3
 MOST_OVERLAP = 1000
+PAGE = 10_000
 ABANDONED_AFTER = timedelta(minutes=2)
 # Enough of an item to sample it and make its task.
 SAMPLED_FIELDS = ("key", "language", "parallel_id", "target", "twin_key")
@@ -71,6 +74,9 @@ def building(
                 seed=project.seed if seed is None else seed,
             )
     except IntegrityError:
+        if unfinished.filter(name=name).exists():  # a job waits, since its own dead attempt may hold it
+            said = f"A round named “{name}” is being made. Try again in a few minutes."
+            raise Conflict(said, code=BUSY, field="name") from None
         raise name_taken(name) from None
     try:
         yield round
@@ -139,37 +145,60 @@ def open_round(
     overlap: int | None = None,
     sample: int | None = None,
     seed: int | None = None,
+    tick: Tick = unwatched,
+    on_begin: Callable[[Round], None] = lambda round: None,
 ) -> Round:
     """Open a pilot or a main round.
 
     By default everyone labels a pilot's 30 messages in each language, none of them from an earlier
     pilot, and three people label each item of a main round, which also takes the items added later.
+    `on_begin` gets the round while it is still hidden.
     """
-    items = Item.objects.of(project).only(*SAMPLED_FIELDS)
+    items = Item.objects.of(project)
     if not items.exists():
         raise InputError("The project has no items yet. Import some first.")
     pilot = kind == Round.Kind.PILOT
     overlap = overlap or (None if pilot else OVERLAP)
+    if Round.objects.of(project).filter(name=checked(name, overlap)).exists():
+        raise name_taken(name.strip())
+    seed = project.seed if seed is None else seed
+    # Drawn first: in a large project it takes so long that a hidden round would pass for abandoned.
+    drawn = _draw(project, sample or PILOT_SIZE, seed, pilot) if pilot or sample else None
     with building(project, name, kind, labelling_schema(project), overlap, seed=seed) as round:
-        if pilot or sample:
-            seen = items.filter(tasks__round__in=Round.objects.of(project).filter(kind=kind)) if pilot else ()
-            drawn = sample_items(items.iterator(), sample or PILOT_SIZE, round.seed, seen=seen)
-            if not drawn:
-                raise InputError("Every message has been in a pilot. Import more, or open the main round.")
-            add_tasks(round, drawn)
+        on_begin(round)
+        if drawn:
+            for number, batch in enumerate(batches(drawn, PAGE)):
+                tick(number * PAGE, len(drawn))
+                add_tasks(round, batch)
         else:
-            round.takes_new_items = True
-            _add_missing(round)
+            round.takes_new_items, total = True, items.count()
+            _add_missing(round, lambda done: tick(done, total))
     take_in_new_items(project)  # an import may have ended while the round was hidden
     return round
 
 
-def _add_missing(round: Round) -> None:
+def _draw(project: Project, size: int, seed: int, pilot: bool) -> list[Item]:
+    items = Item.objects.of(project)
+    # Plain rows, which take a fraction of the memory of items.
+    rows: Any = items.values_list("id", *SAMPLED_FIELDS, named=True)
+    pilots = Task.objects.filter(round__in=Round.objects.of(project).filter(kind=Round.Kind.PILOT))
+    seen = rows.filter(pk__in=pilots.values("item")) if pilot else ()
+    ids = [row.id for row in sample_items(rows.iterator(), size, seed, seen=seen)]
+    if not ids:
+        raise InputError("Every message has been in a pilot. Import more, or open the main round.")
+    found = {
+        pk: item for some in batches(ids) for pk, item in items.only(*SAMPLED_FIELDS).in_bulk(some).items()
+    }
+    return [found[pk] for pk in ids]
+
+
+def _add_missing(round: Round, on_page: Callable[[int], None] = lambda done: None) -> None:
     missing = Item.objects.of(round.project).filter(~Exists(round.tasks.filter(item=OuterRef("pk"))))
-    missing, last = missing.only(*SAMPLED_FIELDS).order_by("pk"), 0
-    while page := list(missing.filter(pk__gt=last)[:10_000]):
+    missing, last, done = missing.only(*SAMPLED_FIELDS).order_by("pk"), 0, 0
+    while page := list(missing.filter(pk__gt=last)[:PAGE]):
+        on_page(done)
         add_tasks(round, page)
-        last = page[-1].pk
+        last, done = page[-1].pk, done + len(page)
 
 
 def take_in_new_items(project: Project) -> None:

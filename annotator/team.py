@@ -18,7 +18,10 @@ def members_for(project_id: int, role: str, language: str) -> list[User]:
 
 def people_for(round: Round, language: str) -> list[int]:
     """The ids of the users to whom the round's tasks in this language are open."""
-    return [user.pk for user in members_for(round.project_id, round.role, language)]
+    members = Membership.objects.filter(project=round.project_id, role=round.role, user__is_active=True)
+    return [
+        user for user, codes in members.values_list("user", "languages") if not codes or language in codes
+    ]
 
 
 def given_by(people: list[int]) -> Q:

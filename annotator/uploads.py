@@ -13,10 +13,12 @@ from django.http import Http404
 from django.urls import reverse
 from django.utils import timezone
 
+from annotator.answer_import import import_answers
 from annotator.item_import import import_items
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
+from counterscope.core.jobs.meter import meter
 from counterscope.core.models import Job, Project, User
 from counterscope.errors import InputError
 from counterscope.tables.reading import read_table
@@ -25,6 +27,9 @@ from counterscope.tables.table import Table
 KEPT_FOR = timedelta(days=2)
 # Up to this size a preview checks every row, and the import needs no worker.
 SMALL_BYTES = 4_000_000
+# An answer is a short row, and many rows in the database.
+SMALL_ANSWERS_BYTES = 400_000
+ANSWERS = "import_answers"
 
 
 def _path(project: Project, key: str) -> str:
@@ -76,6 +81,23 @@ def run_import(work: Work) -> None:
         summary = import_items(
             project, [table], **work.params["options"], author=work.job.created_by, on_batch=work.check
         )
+    with work.commit() as job:
+        job.result = {"summary": summary.sentence()}
+        job.save(update_fields=["result"])
+
+
+def start_answers_import(project: Project, key: str, options: dict[str, Any], by: User) -> Job:
+    title, url = f"Import the answers in {key.partition('-')[2]}", reverse("rounds", args=[project.slug])
+    return control.submit(
+        ANSWERS, title, project=project, by=by, params={"key": key, "options": options}, url=url
+    )
+
+
+@job_kind(ANSWERS, unit="answer")
+def run_answers_import(work: Work) -> None:
+    project = Project.objects.get(jobs=work.job)
+    with opened(project, work.params["key"]) as table:
+        summary = import_answers(project, table, **work.params["options"], tick=meter(work))
     with work.commit() as job:
         job.result = {"summary": summary.sentence()}
         job.save(update_fields=["result"])

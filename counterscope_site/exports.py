@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count
-
 from annotator import exports, gold, rounds
+from annotator.counts import Counts
 from annotator.models import Round
 from counterscope.core import audit
 from counterscope.core.models import Project
 from counterscope.errors import InputError
+from counterscope_site.export_sizes import export_sizes
 from evaluation.exports import judged_table, ratings_table, scores_table
 from evaluation.judges import stored as judged
 from generation.exports import outputs_table
-from generation.outputs import current_outputs
 
 TABLES = ("items", "answers", "gold", "outputs", "ratings", "scores")
 
@@ -64,41 +63,30 @@ def record(project: Project, what: str, round_name: str | None, format: str, **e
 class Offer:
     what: str
     about: str
-    rows: int
+    rows: int | None
     round: Round | None = None
     judges: bool = False
 
 
-def offers(project: Project) -> list[Offer]:
-    """What can be downloaded now, with its number of rows."""
-    items, by_round = exports.items_of(project, None).count(), []
+def offers(project: Project, counts: Counts | None = None) -> list[Offer]:
+    """What can be downloaded now. With `counts`, the numbers of rows may be stored ones, or None."""
+    sizes = (counts.read(export_sizes) if counts else export_sizes.count(project)) or {}
+    items, outputs, mains = sizes.get("items"), sizes.get("outputs"), list(gold.main_rounds(project))
+    about_gold = "Each item’s gold labels, and how each was reached."
+    found = [Offer("items", "The messages, with the columns of your files.", items)]
+    if sizes.get("competing", len(mains) > 1):
+        found += [Offer("gold", about_gold, sizes.get(f"items {round.pk}"), round) for round in mains]
+    else:
+        found.append(Offer("gold", about_gold, items))
     for round in Round.objects.of(project):
+        rows = sizes.get(f"answers {round.pk}")
         if round.kind == Round.Kind.STUDY:
-            replies = exports.answers_of(round).aggregate(n=Count("task__candidates"))["n"]
-            by_round.append(Offer("ratings", "A row for each evaluator and reply.", replies, round))
+            found.append(Offer("ratings", "A row for each evaluator and reply.", rows, round))
         else:
-            by_round.append(
-                Offer("answers", "A row for each rater and item.", exports.answers_of(round).count(), round)
-            )
-    outputs, panel = current_outputs(project), judged.panel(project)
-    judgements = sum(map(len, judged.judgements_of(panel, outputs).values()))
-    return [
-        Offer("items", "The messages, with the columns of your files.", items),
-        *(
-            Offer(
-                "gold",
-                "Each item’s gold labels, and how each was reached.",
-                exports.items_of(project, round).count(),
-                round,
-            )
-            for round in (gold.main_rounds(project) if gold.rounds_compete(project) else [None])
-        ),
-        *by_round,
-        Offer("outputs", "Each reply, with its prompt and settings.", outputs.count()),
-        Offer("scores", "Each reply’s automatic metrics, and what computed them.", outputs.count()),
-        *(
-            [Offer("ratings", "A row for each model judge and reply.", judgements, judges=True)]
-            if panel
-            else []
-        ),
-    ]
+            found.append(Offer("answers", "A row for each rater and item.", rows, round))
+    found.append(Offer("outputs", "Each reply, with its prompt and settings.", outputs))
+    found.append(Offer("scores", "Each reply’s automatic metrics, and what computed them.", outputs))
+    if judged.panel(project):
+        about = "A row for each model judge and reply."
+        found.append(Offer("ratings", about, sizes.get("judgements"), judges=True))
+    return found

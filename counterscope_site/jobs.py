@@ -1,5 +1,5 @@
-"""Importing these modules registers their job kinds."""
+"""Importing these modules registers their job kinds, and the figures that jobs count."""
 
-from counterscope_site import purge
+from counterscope_site import export_sizes, purge, standing
 
-__all__ = ["purge"]
+__all__ = ["export_sizes", "purge", "standing"]

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from annotator import adjudication, assignment, progress
-from annotator.models import Item, Round
+from annotator import adjudication, assignment, item_pages, progress
+from annotator.counts import Counts, are_many, figure
+from annotator.models import Round
 from annotator.progress import RoundProgress
 from counterscope.core.formats import counted, languages
 from counterscope.core.models import Project, Role, User
+from counterscope.core.paging import capped
 from evaluation.models import StudyReport
-from generation.outputs import current_outputs
+from generation.outputs import all_outputs, current_outputs
+
+UNCOUNTED = "Not counted yet"
 
 
 @dataclass(frozen=True)
@@ -52,9 +56,9 @@ def duties(project: Project, user: User, roles: dict[str, list[str]]) -> list[Du
             url = reverse("label" if waiting else "history", args=[round.pk])
             found.append(Duty(round.name, f"{tally.answered:,} answered, {rest}", action, url, waiting))
     if Role.ADJUDICATOR in roles:
-        left = adjudication.queue(project, roles[Role.ADJUDICATOR]).count()
+        left = capped(adjudication.queue(project, roles[Role.ADJUDICATOR]))
         url = reverse("adjudicate" if left else "adjudication", args=[project.slug])
-        state = f"{counted(left, 'question')} to decide"
+        state = f"{left.of('question')} to decide"
         found.append(Duty("Adjudication", state, "Decide" if left else "Decisions", url, bool(left)))
     return found
 
@@ -63,6 +67,8 @@ def _described(rounds: list[RoundProgress], none: str) -> str:
     if not rounds:
         return none
     last = rounds[-1]
+    if not last.known:
+        return f"{last.round.name}, {last.round.status}: not counted yet"
     return f"{last.round.name}, {last.round.status}: {last.answers:,} of {counted(last.wanted, 'answer')}"
 
 
@@ -70,22 +76,29 @@ def _over(rounds: list[RoundProgress]) -> bool:
     return bool(rounds) and (rounds[-1].finished or rounds[-1].round.status == Round.Status.CLOSED)
 
 
-def steps(project: Project) -> tuple[list[Step], list[RoundProgress]]:
+@figure("replies", "the number of replies")
+def _replies(project: Project) -> int:
+    return current_outputs(project).count()
+
+
+def steps(counts: Counts) -> tuple[list[Step], list[RoundProgress]]:
     """The study's steps in order, and the rounds that are running."""
+    project = counts.project
 
     def url(name: str, rounds: list[RoundProgress] | None = None) -> str:
         return reverse(name, args=[project.slug, *([rounds[-1].round.pk] if rounds else [])])
 
-    every = [progress.of_round(round) for round in Round.objects.of(project)]
+    every = [progress.shown(counts, round) for round in Round.objects.of(project)]
     pilots, mains, checks, studies = (
         [one for one in every if one.round.kind == kind]
         for kind in (Round.Kind.PILOT, Round.Kind.MAIN, Round.Kind.VALIDATION, Round.Kind.STUDY)
     )
     mains.sort(key=lambda one: not _over([one]))  # one that still runs is the one to speak of
-    items = Item.objects.of(project)
-    total, stated = items.count(), items.exclude(implied_statement="").count()
+    totals, waiting = counts.read(item_pages.totals), adjudication.waiting(counts)
+    total, stated = (totals["items"], totals["stated"]) if totals else (0, 0)
     annotators = project.memberships.filter(role=Role.ANNOTATOR).count()
-    undecided, outputs = adjudication.queue(project, []).count(), current_outputs(project).count()
+    undecided = sum((waiting or {}).values())
+    outputs = counts.read(_replies, large=are_many(all_outputs(project)))
     reported = StudyReport.objects.filter(project=project).values_list("created_at", flat=True).first()
 
     if not pilots:
@@ -112,8 +125,8 @@ def steps(project: Project) -> tuple[list[Step], list[RoundProgress]]:
         Step(
             "Items",
             url("items"),
-            f"{total:,} in {languages(project.languages)}" if total else "None yet",
-            bool(total),
+            f"{total:,} in {languages(project.languages)}" if total else "None yet" if totals else UNCOUNTED,
+            bool(total) or not totals,
             *("Begin with a file of the messages to label.", "Upload items", url("upload_items")),
         ),
         Step(
@@ -159,8 +172,12 @@ def steps(project: Project) -> tuple[list[Step], list[RoundProgress]]:
         Step(
             "Adjudication",
             url("adjudication"),
-            f"{counted(undecided, 'question')} waiting" if undecided else "Nothing waiting",
-            bool(mains) and mains[-1].finished and not undecided,
+            f"{counted(undecided, 'question')} waiting"
+            if undecided
+            else UNCOUNTED
+            if waiting is None
+            else "Nothing waiting",
+            bool(mains) and mains[-1].finished and waiting == {},
             *(
                 "Where the votes settled nothing, an adjudicator decides.",
                 "See the queue",
@@ -170,8 +187,8 @@ def steps(project: Project) -> tuple[list[Step], list[RoundProgress]]:
         Step(
             "Counterspeech",
             url("experiments"),
-            counted(outputs, "reply,replies") if outputs else "None yet",
-            bool(outputs),
+            counted(outputs, "reply,replies") if outputs else UNCOUNTED if outputs is None else "None yet",
+            outputs != 0,
             *("The gold is ready. Generate replies from it.", "Start an experiment", url("new_experiment")),
         ),
         Step(

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
+from annotator import counts
 from counterscope.core import access
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import ACTIVE, Project, Role
@@ -38,20 +39,20 @@ def projects(request: Request) -> HttpResponse:
 def home(request: Request, project: Project) -> HttpResponse:
     context: dict[str, Any] = {"duties": standing.duties(project, request.user, request.roles)}
     if Role.LEAD in request.roles:
-        steps, running = standing.steps(project)
+        steps, running = standing.steps(counts.of(request))
         now = next(step for step in steps if not step.done and not step.optional)
         context |= {
             "steps": steps,
             "now": now,
             "running": running,
-            "jobs": project.jobs.filter(state__in=ACTIVE),
+            "jobs": project.jobs.filter(state__in=ACTIVE).exclude(kind=counts.KIND),
         }
     return render(request, "site/home.html", context)
 
 
 @project_view()
 def export_list(request: Request, project: Project) -> HttpResponse:
-    return render(request, "site/exports.html", {"offers": exports.offers(project)})
+    return render(request, "site/exports.html", {"offers": exports.offers(project, counts.of(request))})
 
 
 @project_view()

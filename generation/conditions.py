@@ -58,9 +58,11 @@ def withheld(project: Project) -> dict[str, str]:
     """The conditions that need an item's field which no item has yet, each with that field's name."""
     known, items = conditions_of(project), Item.objects.of(project)
     questions = labelling_schema(project).parsed.names
-    absent = [
-        name for name in ITEM_FIELDS if name not in questions and not items.exclude(**{name: ""}).exists()
-    ]
+    # Each is worded so that an index answers it.
+    having = {name: items.exclude(**{name: ""}) for name in ITEM_FIELDS} | {
+        "target": items.filter(target__gt="")
+    }
+    absent = [name for name in ITEM_FIELDS if name not in questions and not having[name].exists()]
     return {
         name: field
         for name, template in known.items()

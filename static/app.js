@@ -23,6 +23,15 @@ document.addEventListener("htmx:afterRequest", (event) => {
   if (!box.hidden) box.textContent = whyItFailed(xhr);
 });
 
+// A page that reloads for newer figures must not take a half-filled form with it.
+let typed = false;
+document.addEventListener("input", () => (typed = true));
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (!typed || !event.detail.elt.hasAttribute("data-unless-typing")) return;
+  event.preventDefault();
+  event.detail.elt.textContent = "Reload the page for a newer count.";
+});
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

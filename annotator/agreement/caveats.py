@@ -2,7 +2,7 @@
 
 from django.db.models import Count, Exists, F, OuterRef
 
-from annotator import gold
+from annotator import twins
 from annotator.models import Assignment, Rater, Round
 from counterscope.core.formats import counted
 from counterscope.core.models import Role
@@ -52,7 +52,7 @@ def caveats(round: Round) -> list[str]:
             "item",
             "Repeating another's text, counted in α but resampled together for its interval: {}.",
         ),
-        (len(gold.conflicting_twins(round)), "text", "Repeated with different gold: {}."),
+        (len(twins.conflicting(round)), "text", "Repeated with different gold: {}."),
         (
             revised.count() if round.makes_gold else 0,
             "answer",

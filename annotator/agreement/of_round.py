@@ -1,11 +1,16 @@
-"""A round's agreement report, as JSON-like data. It reads votes and gold, and nothing else of the answers."""
+"""A round's agreement report, as JSON-like data. It reads votes and gold, and nothing else of the answers.
 
+The votes are read for one question in one language at a time, which is all that it holds in memory.
+"""
+
+import json
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
 from typing import Any, NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, TextField, functions
 
 from annotator.agreement.caveats import caveats
 from annotator.gold_rule import Source
@@ -28,8 +33,9 @@ class Cast(NamedTuple):
     rater: object
     value: Any
 
-
-Votes = dict[tuple[str, str], list[Cast]]
+    @property
+    def unit(self) -> object:
+        return self.task if self.candidate is None else (self.task, self.candidate)
 
 
 def measured(round: Round) -> list[Question]:
@@ -37,34 +43,45 @@ def measured(round: Round) -> list[Question]:
 
 
 def measure(question: Question, votes: Sequence[Cast], seed: int, level: str | None = None) -> Result:
-    ratings = [
-        ((vote.task, vote.candidate), vote.rater, vote.value[0] if question.type == Type.RANK else vote.value)
-        for vote in votes
-    ]
+    ratings = (
+        (vote.unit, vote.rater, vote.value[0] if question.type == Type.RANK else vote.value) for vote in votes
+    )
     # Neither the replies to one message nor its repeats are independent, so the interval resamples messages.
-    messages = {(vote.task, vote.candidate): vote.message for vote in votes}
+    messages = {vote.unit: vote.message for vote in votes}
     clusters = messages if len(set(messages.values())) < len(messages) else None
     domain = question.domain or None
     if question.type == Type.MULTI:
         return measures.multilabel_agreement(ratings, domain=domain, clusters=clusters, seed=seed).as_dict()
-    if question.type == Type.SCALE and any(value not in question.points for _, _, value in ratings):
+    if question.type == Type.SCALE and any(vote.value not in question.points for vote in votes):
         domain = None  # gold means fall between the points
     level = level if level and question.type == Type.SCALE else question.level
     return measures.agreement(ratings, level, domain=domain, clusters=clusters, seed=seed).as_dict()
 
 
-def _votes(round: Round) -> Votes:
-    votes: Votes = defaultdict(list)
-    rows, offered = human_votes().filter(task__round=round), _offers_of_parts(round)
-    choices = {q.name for q in round.schema.parsed.questions if q.type in (Type.PICK, Type.RANK)}
-    for question, language, task, candidate, message, rater, value in rows.values_list(
-        "question", "task__language", "task", "candidate", "task__item__twin_key", "rater", "value"
-    ).iterator(10_000):
-        if offered and question in choices:
-            place = offered[task].index
-            value = list(map(place, value)) if isinstance(value, list) else place(value)
-        votes[question, language].append(Cast(task, candidate, message, rater, value))
-    return votes
+# Values are read as text and parsed once each, so that equal ones are one object. Nothing may change them.
+VALUE = functions.Cast("value", TextField())
+_parsed = lru_cache(10_000)(json.loads)
+
+
+def _cells(round: Round) -> Iterator[tuple[Question, str, list[Cast]]]:
+    """The votes on each question in each language, in order of task. A list is emptied for the next."""
+    offered = _offers_of_parts(round)
+    raters: dict[int, int] = {}
+    for question in measured(round):
+        for language in round.languages:
+            rows = human_votes().filter(task__round=round, task__language=language, question=question.name)
+            columns = rows.values_list("task", "task__item__twin_key", "candidate", "rater", VALUE)
+            votes, last = [], None
+            for row in columns.iterator(10_000):
+                last = last if last and last[0] == row[0] else row  # a task's votes share its id and text
+                value = _parsed(row[4])
+                if offered and question.type in (Type.PICK, Type.RANK):
+                    place = offered[row[0]].index
+                    value = list(map(place, value)) if isinstance(value, list) else place(value)
+                votes.append(Cast(last[0], row[2], last[1], raters.setdefault(row[3], row[3]), value))
+            votes.sort(key=lambda vote: (vote.task, vote.candidate or 0))
+            yield question, language, votes
+            votes.clear()
 
 
 def _offers_of_parts(round: Round) -> dict[int, list[str]]:
@@ -82,13 +99,10 @@ def _offers_of_parts(round: Round) -> dict[int, list[str]]:
     return offered
 
 
-def _results(round: Round, votes: Votes, level: str | None = None) -> list[Result]:
-    return [
-        {"question": question.name, "language": language}
-        | measure(question, votes.get((question.name, language), []), round.seed, level)
-        for question in measured(round)
-        for language in round.languages
-    ]
+def _result(
+    round: Round, question: Question, language: str, votes: list[Cast], level: str | None = None
+) -> Result:
+    return {"question": question.name, "language": language} | measure(question, votes, round.seed, level)
 
 
 def guideline_versions(round: Round) -> list[int]:
@@ -121,21 +135,31 @@ def report(round: Round, level: str | None = None, questions: Sequence[str] | No
 
 
 def _whole_report(round: Round, level: str | None) -> dict[str, Any]:
-    votes, pilots = _votes(round), pilots_before(round)
+    pilots = pilots_before(round)
+    seen = Task.objects.filter(round__in=pilots if round.kind == Round.Kind.MAIN else [], answers__gt=0)
+    piloted = set(seen.values_list("language", "item__twin_key"))
+    results, without_pilot_items, disputes = [], [], _Disputes()
+    for question, language, votes in _cells(round):
+        results.append(_result(round, question, language, votes, level))
+        disputes.add(question, votes)
+        if piloted:
+            fresh = [vote for vote in votes if (language, vote.message) not in piloted]
+            without_pilot_items.append(_result(round, question, language, fresh, level))
+            fresh.clear()
     heading = {"round": round.name, "guidelines": guideline_versions(round)}
     content: dict[str, Any] = heading | {
         "project": round.project.name,
         "kind": round.kind,
         "schema": {"name": round.schema.name, "version": round.schema.version},
         "seed": round.seed,
-        "results": [result | heading for result in _results(round, votes, level)],
-        "confusions": _confusions(round, votes),
-        "disputed": _disputed(round, votes),
+        "results": [result | heading for result in results],
+        "confusions": disputes.confusions(),
+        "disputed": disputes.disputed(),
         "pilots": [
             {
                 "round": pilot.name,
                 "guidelines": guideline_versions(pilot),
-                "results": _results(pilot, _votes(pilot)),
+                "results": [_result(pilot, *cell) for cell in _cells(pilot)],
             }
             for pilot in pilots
         ],
@@ -143,13 +167,8 @@ def _whole_report(round: Round, level: str | None) -> dict[str, Any]:
     }
     if round.kind != Round.Kind.MAIN:
         return content
-    seen = Task.objects.filter(round__in=pilots, answers__gt=0)
-    if piloted := set(seen.values_list("language", "item__twin_key")):
-        fresh = {
-            key: [vote for vote in cast if (key[1], vote.message) not in piloted]
-            for key, cast in votes.items()
-        }
-        content["without_pilot_items"] = _results(round, fresh, level)
+    if piloted:
+        content["without_pilot_items"] = without_pilot_items
     short = round.tasks.filter(closed_short=True).values_list("item__target").annotate(Count("pk"))
     return content | {
         "across_languages": _across_languages(round, level),
@@ -158,52 +177,63 @@ def _whole_report(round: Round, level: str | None) -> dict[str, Any]:
     }
 
 
-def _confusions(round: Round, votes: Votes) -> list[Result]:
-    found = []
-    for question in measured(round):
-        ratings = [
-            ((vote.task, vote.candidate), vote.rater, vote.value)
-            for language in round.languages
-            for vote in votes.get((question.name, language), [])
-        ]
+class _Disputes:
+    """Where raters differ, added up over questions and languages."""
+
+    def __init__(self) -> None:
+        self.discord: dict[int, float] = defaultdict(float)
+        self.confused: dict[str, dict[tuple[Any, Any], Counter[str]]] = {}
+
+    def add(self, question: Question, votes: list[Cast]) -> None:
+        differing = []
+        for unit, group in groupby(votes, key=lambda vote: vote.unit):
+            cast = list(group)
+            if any(vote.value != cast[0].value for vote in cast):
+                n, counts = len(cast), Counter(repr(vote.value) for vote in cast)
+                self.discord[cast[0].task] += 1 - sum(k * (k - 1) for k in counts.values()) / (n * (n - 1))
+                differing += [(unit, vote.rater, vote.value) for vote in cast]
+        sums = self.confused.setdefault(question.name, defaultdict(Counter))
         if question.options:
-            pairs = measures.confusions(ratings, multilabel=question.type == Type.MULTI)
-            found += [{"question": question.name} | asdict(pair) for pair in pairs]
-    return sorted(found, key=lambda pair: -pair["pairs"])
+            for pair in measures.confusions(differing, multilabel=question.type == Type.MULTI):
+                sums[pair.a, pair.b].update(pairs=pair.pairs, units=pair.units)
 
+    def confusions(self) -> list[Result]:
+        found: list[Result] = [
+            {"question": name, "a": a, "b": b, **sums[a, b]}
+            for name, sums in self.confused.items()
+            for a, b in sorted(sums, key=lambda pair: (-sums[pair]["units"], pair))
+        ]
+        return sorted(found, key=lambda pair: -pair["pairs"])
 
-def _disputed(round: Round, votes: Votes) -> dict[str, Any]:
-    """The tasks on which raters differ most: by the sum, over questions, of the share of differing pairs."""
-    discord: dict[int, float] = defaultdict(float)
-    for question in measured(round):
-        by_unit: dict[tuple[int, int | None], Counter[str]] = defaultdict(Counter)
-        for language in round.languages:
-            for vote in votes.get((question.name, language), []):
-                by_unit[vote.task, vote.candidate][repr(vote.value)] += 1
-        for (task, _), counts in by_unit.items():
-            if len(counts) > 1:
-                n = counts.total()
-                discord[task] += 1 - sum(k * (k - 1) for k in counts.values()) / (n * (n - 1))
-    return {"count": len(discord), "tasks": sorted(discord, key=lambda t: (-discord[t], t))[:MOST_DISPUTED]}
+    def disputed(self) -> dict[str, Any]:
+        """The tasks where raters differ most: by the sum over questions of the share of differing pairs."""
+        worst = sorted(self.discord, key=lambda task: (-self.discord[task], task))
+        return {"count": len(worst), "tasks": worst[:MOST_DISPUTED]}
 
 
 def _across_languages(round: Round, level: str | None) -> list[Result]:
     """α on the gold, with languages as raters and the key that translations share as the unit."""
     if len(round.languages) < 2:
         return []
-    values: dict[str, dict[tuple[str, str], list[Any]]] = defaultdict(lambda: defaultdict(list))
     rows = round.gold.exclude(source__in=(Source.PENDING, Source.NONE)).exclude(task__item__parallel_id="")
-    for name, key, language, value in rows.values_list(
-        "question", "task__item__parallel_id", "task__language", "value"
-    ).iterator(10_000):
-        if value is not None:
-            values[name][key, language].append(value)
-    results = []
+    results, languages = [], {code: code for code in round.languages}
     for question in measured(round):
-        # A key that two items of one language share names no single translation.
-        single = {pair: found[0] for pair, found in values[question.name].items() if len(found) == 1}
-        units = {key: number for number, key in enumerate(sorted({key for key, _ in single}))}
-        cast = [Cast(units[key], None, key, language, value) for (key, language), value in single.items()]
+        columns = rows.filter(question=question.name).values_list(
+            "task__item__parallel_id", "task__language", VALUE
+        )
+        ordered = columns.order_by("task__item__parallel_id").iterator(10_000)
+        cast = []
+        for unit, (_, group) in enumerate(groupby(ordered, key=lambda row: row[0])):
+            given = [
+                (code, value) for _, code, text in group if text and (value := _parsed(text)) is not None
+            ]
+            # A key that two items of one language share names no single translation.
+            times = Counter(code for code, _ in given)
+            cast += [
+                Cast(unit, None, unit, languages.get(code, code), value)
+                for code, value in given
+                if times[code] == 1
+            ]
         results.append(
             {"question": question.name, "language": None} | measure(question, cast, round.seed, level)
         )
@@ -214,10 +244,12 @@ def _gold_counts(round: Round) -> list[Result]:
     """For each question and language, the items with each label, and how each item's gold came about."""
     labels: dict[tuple[str, str], Counter[Any]] = defaultdict(Counter)
     sources: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    rows = round.gold.values_list("question", "task__language", "source", "value")
-    for name, language, source, value in rows.iterator(10_000):
-        sources[name, language][source or "not_applicable"] += 1
-        labels[name, language].update(value if isinstance(value, list) else [value])
+    rows = round.gold.filter(question__in=[question.name for question in measured(round)])
+    alike = rows.values_list("question", "task__language", "source", VALUE).annotate(Count("pk"))
+    for name, language, source, text, number in alike:
+        value = text and _parsed(text)
+        sources[name, language][source or "not_applicable"] += number
+        labels[name, language].update(dict.fromkeys(value if isinstance(value, list) else [value], number))
     tasks = dict(round.tasks.values_list("language").annotate(Count("pk")))
     counts = []
     for question in measured(round):

@@ -8,12 +8,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from annotator.agreement import of_round
+from annotator.counts import Counts, figure, round_is_large
 from annotator.models import AgreementReport, Round
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
-from counterscope.core.models import ACTIVE, Job, User
+from counterscope.core.models import ACTIVE, Job, Project, User
 
 
 def inputs(round: Round) -> str:
@@ -26,6 +27,17 @@ def inputs(round: Round) -> str:
             each.gold.aggregate(Count("pk"), Max("pk")),
         ]
     return fingerprint(parts)
+
+
+@figure("agreement inputs", "the answers and gold, to tell whether the report is up to date")
+def _inputs(project: Project, round_id: int) -> str:
+    return inputs(Round.objects.get(pk=round_id))
+
+
+def seen_to_be_stale(counts: Counts, round: Round, report: AgreementReport) -> bool:
+    """For a page. In a large round, a change shows only once it has been counted."""
+    now = counts.read(_inputs, round.pk, large=round_is_large(round), since=report.created_at)
+    return now not in (None, report.inputs)
 
 
 def is_recent(report: AgreementReport) -> bool:

@@ -1,24 +1,22 @@
 """The adjudicator's pages."""
 
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
-from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from annotator import adjudication, answer_form, answer_tables
-from annotator.gold_rule import Source
-from annotator.models import Gold
+from annotator import adjudication, answer_form, answer_tables, counts
+from annotator.models import Decision, Gold
 from annotator.raters import rater_for
 from annotator.schemas import Schema, Type
 from annotator.views.labelling import desk_page, guide
+from counterscope.core import paging
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import Project, Role
 from counterscope.errors import Conflict
 
 
-def _url(project: Project, row: Gold) -> str:
+def _url(project: Project, row: Gold | Decision) -> str:
     return reverse("decide", args=[project.slug, row.task_id, row.question])
 
 
@@ -27,17 +25,15 @@ def overview(request: Request, project: Project) -> HttpResponse:
     if not {Role.LEAD, Role.ADJUDICATOR} & set(request.roles):
         raise PermissionDenied("This needs the adjudicator role.")
     own = request.roles.get(Role.ADJUDICATOR)
-    rows = adjudication.reachable(project, [] if Role.LEAD in request.roles else own or [])
-    waiting = (
-        rows.filter(queued=True)
-        .order_by("task__language")
-        .values_list("task__language")
-        .annotate(Count("pk"))
+    languages = [] if Role.LEAD in request.roles else own or []
+    waiting, decided = adjudication.waiting(counts.of(request)), adjudication.decided(project, languages)
+    outline = paging.outline(decided.values_list("pk", flat=True), paging.page_number(request.GET), 25)
+    page = paging.filled(
+        outline, Gold.objects.select_related("task__item", "round__schema", "decision__rater")
     )
-    decided = rows.filter(source=Source.ADJUDICATED).select_related("decision__rater").order_by("-decision")
-    page = Paginator(decided, 25).get_page(request.GET.get("page"))
     context = {
-        "waiting": list(waiting),
+        "counting": waiting is None,
+        "waiting": [(code, n) for code, n in (waiting or {}).items() if not languages or code in languages],
         "mine": own is not None and adjudication.queue(project, own).exists(),
         "page": page,
         "decided": [
@@ -54,16 +50,14 @@ def overview(request: Request, project: Project) -> HttpResponse:
 
 def _following(project: Project, languages: list[str], task_id: int, stay: bool) -> Gold | None:
     """The next in the queue, going round. With `stay`, the same task's other questions come first."""
-    queue = adjudication.queue(project, languages)
-    return queue.filter(Q(task__gte=task_id) if stay else Q(task__gt=task_id)).first() or queue.first()
+    onward = adjudication.first_in_queue(project, languages, task_id if stay else task_id + 1)
+    return onward or adjudication.first_in_queue(project, languages)
 
 
 def _show(request: Request, project: Project, row: Gold | None, decided: bool = False) -> HttpResponse:
     languages = request.roles[Role.ADJUDICATOR]
-    mine = adjudication.reachable(project, languages).filter(decision__rater__user=request.user)
-    if row and row.decision_id and not row.queued:
-        mine = mine.filter(decision__lt=row.decision_id)
-    previous = mine.order_by("-decision").first()
+    before = row.decision_id if row and not row.queued else None
+    previous = adjudication.last_decided_by(request.user, project, languages, before)
     context = {"title": "Adjudication", "decided": decided, "previous": previous and _url(project, previous)}
     if row is None:
         return desk_page(
@@ -88,7 +82,7 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
         "rows": answer_tables.rows(schema, task, [ballot.values for ballot in ballots], task.language),
         "proposals": [(number, text) for number, text in proposed.items() if text],
         "form": form,
-        "left": adjudication.queue(project, languages).count(),
+        "left": paging.capped(adjudication.queue(project, languages)).of("question"),
     }
     return desk_page(request, "annotator/decision.html", _url(project, row), context)
 

@@ -6,7 +6,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
-from annotator import answer_tables
+from annotator import answer_tables, counts
 from annotator.agreement import formats, layout, stored
 from annotator.models import AgreementReport
 from annotator.views.rounds import round_of
@@ -23,12 +23,14 @@ def agreement(request: Request, project: Project, pk: int) -> HttpResponse:
         job = stored.request_report(round, request.user)
         return render(request, "parts/job.html", {"job": job}) if request.htmx else redirect(request.path)
     report, last_job = AgreementReport.objects.filter(round=round).first(), stored.latest_job(round)
+    figures = counts.of(request)
     context: dict[str, Any] = {
         "round": round,
         "job": last_job if last_job and last_job.state != State.DONE else None,
-        "stale": report is None or report.inputs != stored.inputs(round),
+        "stale": report is None or stored.seen_to_be_stale(figures, round, report),
         # While people label, a new report is stale at once; starting the next unasked would never end.
-        "recent": report and stored.is_recent(report),
+        # A large round's takes minutes, so that too waits to be asked for.
+        "wait": report and (stored.is_recent(report) or figures.stored),
     }
     if report:
         ids = [] if round.schema.parsed.needs_candidates else report.content["disputed"]["tasks"]

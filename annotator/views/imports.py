@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from annotator import uploads
+from annotator import counts, uploads
 from annotator.answer_import import import_answers
 from annotator.forms import AnswersUploadForm, MappingForm, UploadForm
 from annotator.item_import import import_items
@@ -44,7 +44,7 @@ def preview_items(request: Request, project: Project, key: str) -> HttpResponse:
                 context["others"] = [column for column in table.columns if column not in shown.values()]
                 first = islice(table.rows(), PREVIEW_ROWS)
                 context["rows"] = [[row.cells[column] for column in shown.values()] for row in first]
-                if importing and not small:
+                if importing and (not small or counts.project_is_large(project)):
                     uploads.start_import(project, key, options, request.user)
                     return redirect("items", project.slug)
                 if small:
@@ -67,8 +67,11 @@ def upload_answers(request: Request, project: Project) -> HttpResponse:
     if form.is_valid():
         file, given = form.cleaned_data["file"], form.cleaned_data
         with errors_on(form):
-            table = read_table(file, file.name)
-            summary = import_answers(project, table, round_name=given["round_name"], kind=given["kind"])
+            options = {"round_name": given["round_name"], "kind": given["kind"]}
+            if file.size > uploads.SMALL_ANSWERS_BYTES or counts.project_is_large(project):
+                key = uploads.keep(project, file)
+                return redirect(uploads.start_answers_import(project, key, options, request.user).url)
+            summary = import_answers(project, read_table(file, file.name), **options)
             messages.success(request, summary.sentence())
             return redirect(summary.round or project)
     return render(

@@ -1,10 +1,10 @@
 """Browsing items."""
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.text import Truncator
 
-from annotator import answer_tables, gold, item_history, items, projects
+from annotator import answer_tables, counts, gold, item_history, item_pages, projects
 from annotator.diffs import word_diff
 from annotator.forms import ItemFilter
 from annotator.models import Item, Round
@@ -12,18 +12,22 @@ from counterscope.core.access import Request, project_view
 from counterscope.core.models import Project
 
 
+def _cut(text: str, most: int) -> str:
+    """Django's filter reads every character, however short the text."""
+    return text if len(text) <= most else Truncator(text).chars(most)
+
+
 @project_view()
 def item_list(request: Request, project: Project) -> HttpResponse:
-    form = ItemFilter(project, request.GET)
-    found = (
-        items.search(project, **form.cleaned_data) if form.is_valid() else Item.objects.none().order_by("pk")
-    )
-    page = Paginator(found, 40).get_page(request.GET.get("page"))
-    outcomes, schema = gold.gold_of(project, page), projects.labelling_schema(project).parsed
+    figures = counts.of(request)
+    form = ItemFilter(project, figures.read(item_pages.targets) or [], request.GET)
+    page = item_pages.page_of(figures, form.cleaned_data, request.GET) if form.is_valid() else []
+    outcomes, schema = gold.gold_of(project, page or []), projects.labelling_schema(project).parsed
+    filtered = any(value for name, value in request.GET.items() if name not in ("page", "before", "after"))
 
     def labels(item: Item) -> list[tuple[str, str, str]]:
         return [
-            (name, row.source, schema[name].wording_of(row.value))
+            (name, row.source, _cut(schema[name].wording_of(row.value), 40))
             for name, row in outcomes[item.pk].rows.items()
             if row.source and name in schema.names
         ]
@@ -31,8 +35,9 @@ def item_list(request: Request, project: Project) -> HttpResponse:
     context = {
         "form": form,
         "page": page,
-        "rows": [(item, labels(item)) for item in page],
-        "filtered": any(value for name, value in request.GET.items() if name != "page"),
+        "rows": [(item, _cut(item.text, 220), labels(item)) for item in page or []],
+        "filtered": filtered,
+        "totals": figures.read(item_pages.totals) if figures.large and not filtered else None,
         "job": project.jobs.filter(kind="import").order_by("pk").last(),
     }
     return render(request, "annotator/items.html", context)

@@ -7,15 +7,24 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotator import guidelines, progress, projects, round_control, rounds, slots
+from annotator import (
+    counts,
+    guidelines,
+    progress,
+    projects,
+    round_control,
+    round_jobs,
+    rounds,
+    slots,
+    uploads,
+)
 from annotator.forms import RoundForm
 from annotator.models import Round
+from counterscope.core import paging
 from counterscope.core.access import Request, project_view
 from counterscope.core.formats import counted
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Project
-
-STATUS_OF_ACTION = {"pause": Round.Status.PAUSED, "close": Round.Status.CLOSED, "open": Round.Status.OPEN}
 
 
 def round_of(project: Project, pk: int) -> Round:
@@ -25,7 +34,12 @@ def round_of(project: Project, pk: int) -> Round:
 @project_view()
 def round_list(request: Request, project: Project) -> HttpResponse:
     found = Round.objects.of(project).exclude(kind=Round.Kind.STUDY).select_related("guidelines").reverse()
-    return render(request, "annotator/rounds.html", {"rounds": [progress.of_round(round) for round in found]})
+    jobs = project.jobs.filter(kind__in=(round_jobs.OPEN, uploads.ANSWERS)).order_by("-pk")[:5]
+    context = {
+        "rounds": [progress.shown(counts.of(request), round) for round in found],
+        "jobs": [job for place, job in enumerate(jobs) if job.active or not place],
+    }
+    return render(request, "annotator/rounds.html", context)
 
 
 @project_view()
@@ -37,18 +51,17 @@ def new_round(request: Request, project: Project, kind: str) -> HttpResponse:
     form = RoundForm(kind, bool(running), request.POST or None, initial=initial)
     if form.is_valid():
         given = form.cleaned_data
+        options = {name: given.get(name) for name in ("overlap", "sample", "seed")} | {"kind": kind}
+        to_close = running if given.get("close_pilots") else []
         with errors_on(form):
-            round = rounds.open_round(
-                project,
-                given["name"],
-                kind,
-                overlap=given.get("overlap"),
-                sample=given["sample"],
-                seed=given["seed"],
-            )
-            for pilot in running if given.get("close_pilots") else ():
+            if counts.project_is_large(project):
+                close = [pilot.pk for pilot in to_close]
+                job = round_jobs.start_opening(project, request.user, given["name"], close=close, **options)
+                return redirect(job.url)
+            round = rounds.open_round(project, given["name"], **options)
+            for pilot in to_close:
                 round_control.set_status(pilot, Round.Status.CLOSED)
-            messages.success(request, f"“{round.name}” is open, with {counted(round.tasks.count(), 'task')}.")
+            messages.success(request, round_jobs.opened(round))
             return redirect(round)
     context = {
         "form": form,
@@ -62,28 +75,32 @@ def new_round(request: Request, project: Project, kind: str) -> HttpResponse:
 @project_view()
 def round_detail(request: Request, project: Project, pk: int) -> HttpResponse:
     round = round_of(project, pk)
-    context = {"round": round, "progress": progress.of_round(round), "people": progress.by_person(round)}
+    context = {
+        "round": round,
+        "progress": progress.shown(counts.of(request), round),
+        "people": progress.page_of_people(counts.of(request), round, paging.page_number(request.GET)),
+        "job": round_jobs.latest_steering(round),
+    }
     return render(request, "annotator/round.html", context)
 
 
 @require_POST
 @project_view()
 def steer(request: Request, project: Project, pk: int) -> HttpResponse:
-    round, action, language = (
-        round_of(project, pk),
-        request.POST.get("action"),
-        request.POST.get("language", ""),
-    )
-    if action in STATUS_OF_ACTION:
-        round_control.set_status(round, STATUS_OF_ACTION[action])
-        said = f"“{round.name}” is {round.status}."
-    elif action == "close_short" and language in round.languages:
-        said = f"{counted(round_control.close_short(round, language), 'task')} closed short."
-    elif action == "reopen_short" and language in round.languages:
-        said = f"{counted(round_control.reopen_short(round, language), 'task')} reopened."
-    elif action == "release":
-        said = f"{counted(slots.release(round.assignments.all()), 'task')} returned to the pool."
+    round = round_of(project, pk)
+    action, language = request.POST.get("action", ""), request.POST.get("language", "")
+    if action == "release":
+        released = slots.release(round.assignments.all())
+        messages.success(request, f"{counted(released, 'task')} returned to the pool.")
+    elif action in round_jobs.STATUS_OF_ACTION or (
+        action in round_jobs.SHORT_ACTIONS and language in round.languages
+    ):
+        language = language if language in round.languages else ""
+        if round_jobs.takes_long(round, action):
+            round_jobs.start_steering(round, action, language, request.user)
+            return redirect(round)
+        messages.success(request, round_jobs.steer(round, action, language))
     else:
         raise Http404
-    messages.success(request, said)
+    counts.expire(project)
     return redirect(round)

@@ -36,6 +36,8 @@ def build(items: int) -> None:
         editor.create_model(Note)
     with transaction.atomic():
         project = projects.create_project("big", schema_files.built_in_source("stereotypes"))
+        project.languages = list(LANGUAGES)
+        project.save()
         accounts.grant(project, accounts.account_named("lead"), {"lead": [], "adjudicator": []})
         people = [accounts.account_named(f"annotator-{number}") for number in range(ANNOTATORS)]
         raters = [rater_for(project, person).pk for person in people]

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from django import forms
 
+from annotator import round_jobs
 from annotator.models import Round
 from counterscope.core.formats import counted, languages
 from counterscope.core.models import Job, Project, User
@@ -84,6 +85,11 @@ class ValidateForm(ProjectForm):
         given = self.cleaned_data
         return validation.open_validation(self.project, given["name"], language=given["language"])
 
+    def open_later(self, by: User) -> Job:
+        return round_jobs.start_opening(
+            self.project, by, job=validation.OPEN, page="statements", **self.cleaned_data
+        )
+
 
 def _whole_number(name: str, label: str, help_text: str = "") -> forms.IntegerField:
     least, most = WHOLE_NUMBERS[name]
@@ -120,9 +126,11 @@ class TrainForm(ProjectForm):
     max_statement_tokens = _whole_number("max_statement_tokens", "Longest statement, in tokens")
     seed = _whole_number("seed", "Seed")
 
-    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, project: Project, *args: Any, statements: int | None = None, **kwargs: Any) -> None:
         super().__init__(project, *args, **kwargs)
-        validated = counted(validation.validated_items(project).count(), "validated statement")
+        validated = (
+            "validated statements" if statements is None else counted(statements, "validated statement")
+        )
         self._offer("source", [("file", "A file of pairs"), ("validated", f"This project’s {validated}")])
 
     def more(self) -> list[forms.BoundField]:

@@ -7,17 +7,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from annotator import counts
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Project
 from generation.models import Extractor
-from generation.statements import curves, extractors, scores
+from generation.statements import curves, extractors, figures, scores
 from generation.statements.forms import TrainForm
 
 
 @project_view()
 def train(request: Request, project: Project) -> HttpResponse:
-    form = TrainForm(project, request.POST, request.FILES) if request.method == "POST" else TrainForm(project)
+    sent = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = TrainForm(project, *sent, statements=counts.of(request).read(figures.validated))
     if form.is_valid():
         with errors_on(form):
             return redirect("extractor", project.slug, form.start(request.user).pk)

@@ -1,20 +1,25 @@
 """Validation rounds: which items need one, and what came of them. The labelling engine does the rest."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KT
 
-from annotator import gold, projects, rounds, schema_files
+from annotator import gold, projects, round_jobs, rounds, schema_files
 from annotator.gold_rule import Source
 from annotator.models import Gold, Item, Round, Task
+from counterscope.core.bulk import Tick, unwatched
+from counterscope.core.jobs.leases import Work
+from counterscope.core.jobs.meter import meter
 from counterscope.core.models import Project
 from counterscope.errors import InputError
 
 SCHEMA = "statement-validation"
 OVERLAP = 2
+OPEN = "open_validation"
 
 
 def _has_gold(*conditions: Q, **lookups: object) -> Q:
@@ -80,7 +85,14 @@ def free_name(project: Project) -> str:
     return next(name for name in names if name not in used)
 
 
-def open_validation(project: Project, name: str = "", *, language: str = "") -> Round:
+def open_validation(
+    project: Project,
+    name: str = "",
+    *,
+    language: str = "",
+    tick: Tick = unwatched,
+    on_begin: Callable[[Round], None] = lambda round: None,
+) -> Round:
     """A round on every statement that has not been validated and is not being validated."""
     items = waiting_items(project).only("key", "language", "text", "implied_statement").order_by("pk")
     if language:
@@ -92,13 +104,25 @@ def open_validation(project: Project, name: str = "", *, language: str = "") -> 
     with rounds.building(
         project, name or free_name(project), Round.Kind.VALIDATION, schema, OVERLAP
     ) as round:
-        last = 0
+        on_begin(round)
+        last, done, total = 0, 0, items.count()
         while page := list(items.filter(pk__gt=last)[:5000]):
+            tick(done, total)
             rounds.add_tasks(round, page)
-            last = page[-1].pk
+            last, done = page[-1].pk, done + len(page)
         if not last:  # another round took them meanwhile
             raise nothing
     return round
+
+
+def run_opening(work: Work) -> None:
+    round = round_jobs.made_earlier(work) or open_validation(
+        Project.objects.get(jobs=work.job),
+        **work.params,
+        tick=meter(work),
+        on_begin=lambda round: round_jobs.note(work, round=round.pk),
+    )
+    round_jobs.note(work, summary=round_jobs.opened(round))
 
 
 @dataclass(frozen=True)
@@ -137,8 +161,11 @@ def report(project: Project) -> list[Tally]:
 
 
 def changes(project: Project, outcome: str = "changed") -> QuerySet[Task]:
-    tasks = tasks_in_force(project).filter(OUTCOMES[outcome]).select_related("item__project", "round")
-    return tasks.annotate(
+    return with_outcomes(tasks_in_force(project).filter(OUTCOMES[outcome]))
+
+
+def with_outcomes(tasks: QuerySet[Task]) -> QuerySet[Task]:
+    return tasks.select_related("item__project", "round").annotate(
         adjudicated=Exists(Gold.objects.filter(task=OuterRef("pk"), decision__isnull=False))
     )
 

@@ -18,13 +18,14 @@ class Kind:
     queue: str
     unit: str
     urgent: bool = False
+    routine: bool = False
 
 
 KINDS: dict[str, Kind] = {}
 
 
 def job_kind(
-    name: str, *, queue: str = "cpu", unit: str = "step", urgent: bool = False
+    name: str, *, queue: str = "cpu", unit: str = "step", urgent: bool = False, routine: bool = False
 ) -> Callable[[Run], Run]:
     """Register the function that runs one chunk.
 
@@ -32,11 +33,12 @@ def job_kind(
     that it raises is shown to the user, and fails the job's other chunks that need the same model;
     one whose code is BUSY says that other work is in the way, and the chunk is tried again shortly.
     `unit` is what a chunk's size counts, as for the `counted` filter. An `urgent` kind is short, and
-    someone is waiting for it, so it goes ahead of the queue.
+    someone is waiting for it, so it goes ahead of the queue. Nobody asked for a `routine` one, so the
+    jobs page drops it once it is done.
     """
 
     def register(run: Run) -> Run:
-        KINDS[name] = Kind(run, queue, unit, urgent)
+        KINDS[name] = Kind(run, queue, unit, urgent, routine)
         return run
 
     return register
