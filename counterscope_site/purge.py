@@ -13,7 +13,7 @@ from itertools import islice
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.db.models import ManyToOneRel, Model, QuerySet
 from django.utils import timezone
 
@@ -32,7 +32,8 @@ from generation.statements import extractors, files
 
 KIND = "purge_project"
 BATCHES_IN_A_CHUNK = 400
-MOST_ROWS, BATCH_SECONDS, PAUSE_SECONDS = 500, 0.04, 0.01
+FEW_ROWS, MOST_ROWS = 100, 900
+BATCH_SECONDS, SLOW_SECONDS, PAUSE_SECONDS = 0.025, 0.15, 0.025
 # These go before other rows that refer to the same one. Reached that way, each is found by an index.
 FIRST: list[type[Model]] = [Round, Task, Gold, Vote, Output, Item]
 
@@ -70,13 +71,10 @@ def erase_some(work: Work) -> None:
     sizes: dict[type[Model], int] = defaultdict(lambda: 1)
     batches = _batches_under(Project, [project.pk], sizes)
     for batch in islice(batches, BATCHES_IN_A_CHUNK):
-        began = time.monotonic()
         with work.commit():
-            batch.delete()
-        # What a row costs depends on the tables that refer to it, so each model finds its own size.
-        size, quick = sizes[batch.model], time.monotonic() - began < BATCH_SECONDS
-        sizes[batch.model] = min(4 * size, MOST_ROWS) if quick else max(size // 2, 1)
-        time.sleep(PAUSE_SECONDS)
+            seconds = _delete(batch)
+        sizes[batch.model] = _next_size(sizes[batch.model], seconds)
+        time.sleep(PAUSE_SECONDS if connection.vendor == "sqlite" else 0)  # its one write lock is unfair
     more = next(batches, None) is not None
     with work.commit() as job:
         if more:  # at the end of the queue, so that other jobs get their turn
@@ -84,6 +82,23 @@ def erase_some(work: Work) -> None:
         elif Project.objects.filter(pk=project.pk).delete()[0]:
             said = f"Erased the project “{project.name}” ({project.slug}) for good."
             audit.record(None, audit.Topic.DELETIONS, said, by=audit.WORKER)
+
+
+def _delete(batch: QuerySet[Any]) -> float:
+    """Returns its seconds, without the commit's: smaller batches would do nothing for a slow disk."""
+    began = time.monotonic()
+    batch.delete()
+    if connection.vendor == "postgresql":
+        connection.check_constraints()  # much of the work, which it would otherwise leave to the commit
+    return max(time.monotonic() - began, 1e-6)
+
+
+def _next_size(size: int, seconds: float) -> int:
+    """What a row costs depends on the tables that refer to it, so each model finds its own size."""
+    rate = size / seconds
+    # A small batch is mostly overhead, so shrinking it further pays only if it is truly slow.
+    fitting = max(rate * BATCH_SECONDS, min(rate * SLOW_SECONDS, FEW_ROWS))
+    return max(1, min(int(fitting), 4 * size, MOST_ROWS))
 
 
 def _remove_files(project: Project) -> None:
@@ -106,9 +121,11 @@ def _batches_under(
     """All that depends on these rows, leaves first. Delete each batch before asking for the next."""
     for child, field in _referrers(model):
         rows = child._base_manager.filter(**{f"{field}__in": ids}).order_by().values_list("pk", flat=True)
-        while found := list(rows[: sizes[child]]):
+        while found := list(rows[:MOST_ROWS]):
             yield from _batches_under(child, found, sizes)
-            yield child._base_manager.filter(pk__in=found)
+            while found:
+                batch, found = found[: sizes[child]], found[sizes[child] :]
+                yield child._base_manager.filter(pk__in=batch)
 
 
 @cache

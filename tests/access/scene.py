@@ -12,7 +12,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotator import adjudication, guidelines, item_import, projects, rounds, schema_files, uploads
 from annotator.agreement import stored as agreement
 from annotator.answer_import import import_answers
-from annotator.models import Item
+from annotator.models import Item, StoredCount
 from annotator.raters import rater_for
 from counterscope.core import accounts
 from counterscope.core.jobs import control, leases
@@ -250,4 +250,5 @@ def _loose_ends(scene):
     control.cancel(output_import.import_later(project, replies, {}, people["lead"]))
     job = trials.try_message(project, "lab", "A message", "en", {}, Sampling())
     assert leases.claim("gpu", "a worker that never ends", job_id=job.pk)
+    StoredCount.objects.create(project=project, key="1", job=job)  # only a large project comes by one
     scene.ids["job"] = Job.objects.get(pk=job.pk, state=State.RUNNING).pk
