@@ -77,7 +77,7 @@ def _raters(round: Round, noun: str) -> str:
     who = [counted(kinds.total(), noun)] if kinds or not simulated else []
     who += [f"{counted(simulated, 'simulated rater')} (not people)"] if simulated else []
     each = list(answered.values_list("task__language").annotate(n=Count("rater", distinct=True)))
-    return _and(who) + (f", {_by_language(each)}," if len(each) > 1 else "")
+    return _and(who) + (f", {_by_language(each)}," if len(each) > 1 and kinds.total() + simulated > 1 else "")
 
 
 def _rules(round: Round) -> str:
