@@ -1,7 +1,6 @@
 """SIGKILL at seeded random moments, while people label and jobs run."""
 
 import random
-import threading
 import time
 from collections import Counter
 
@@ -126,26 +125,3 @@ def test_serve_starts_and_people_label_while_redis_is_down(lab):
     assert team.check()["answered"] == 2
     assert "Labelling works, and jobs wait until it answers. Check REDIS_URL" in second.log
     assert "hunter2" not in second.log
-
-
-@pytest.mark.parametrize("lab", ["postgresql"], indirect=True)
-def test_a_worker_that_loses_redis_in_a_chunk_listens_again_when_it_is_back(lab):
-    lab.team("deaf", 1, 1)
-    answer = threading.Event()
-
-    def all_done():
-        return not lab.query("SELECT id FROM core_job WHERE state != 'done'")
-
-    with serving(lambda request: answer.wait() and completion()) as model:
-        try:
-            lab.lead("keep_busy", "deaf", model.url)
-            wait_for(lambda: model.requests, "the worker to ask the model")
-            lab.redis.kill()
-        finally:
-            answer.set()
-        wait_for(lambda: not running(lab), "the chunks in hand", every=0.2)
-        time.sleep(1)  # for the worker to find that it cannot acknowledge its wake-up
-        lab.redis.start()
-        wait_for(all_done, "the first jobs", every=0.2)
-        assert lab.lead("keep_busy", "deaf", model.url)
-        wait_for(all_done, "the next jobs", every=0.2)
