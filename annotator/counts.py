@@ -56,16 +56,16 @@ def figure(name: str, about: str) -> Callable[[Callable[..., Any]], Figure]:
     return register
 
 
-def are_many(rows: QuerySet[Any]) -> bool:
-    return exceeds(rows, LARGE)
+def are_many(rows: QuerySet[Any], along: str | None = None) -> bool:
+    return exceeds(rows, LARGE, along)
 
 
 def project_is_large(project: Project) -> bool:
-    return are_many(Item.objects.filter(project=project))
+    return are_many(Item.objects.filter(project=project), "language")
 
 
 def round_is_large(round: Round) -> bool:
-    return are_many(round.tasks.all()) or exceeds(round.assignments.all(), 3 * LARGE)
+    return are_many(round.tasks.all(), "item") or exceeds(round.assignments.all(), 3 * LARGE, "rater")
 
 
 class Counts:
@@ -104,7 +104,7 @@ class Counts:
     def _is_due(self, row: StoredCount) -> bool:
         if row.job and row.job.active:
             return False
-        tried_at = max(filter(None, [row.counted_at, row.job and row.job.created_at]), default=None)
+        tried_at = max(filter(None, [row.counted_at, row.job.created_at if row.job else None]), default=None)
         if tried_at is None or row.due_at <= timezone.now():
             return True
         return bool(self._work_ended_at and self._work_ended_at > tried_at)
@@ -153,14 +153,14 @@ def expire(project: Project) -> None:
 @job_kind(KIND, urgent=True, routine=True)
 def recount(work: Work) -> None:
     row = StoredCount.objects.filter(pk=work.params["count"])
-    project, due_at = Project.objects.get(jobs=work.job), row.values_list("due_at", flat=True).first()
+    project, due_at = Project.objects.get(jobs=work.job), list(row.values_list("due_at", flat=True))
     began = timezone.now()
     value = json.dumps(FIGURES[work.params["figure"]].count(project, *work.params["arguments"]))
     now = timezone.now()
     with work.commit():
         row.update(value_json=value, counted_at=began)
         # If it was expired meanwhile, it stays due.
-        row.filter(due_at=due_at).update(due_at=now + max(FRESH_FOR, REST * (now - began)))
+        row.filter(due_at__in=due_at).update(due_at=now + max(FRESH_FOR, REST * (now - began)))
     _tidy(project, now)
 
 

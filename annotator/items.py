@@ -122,9 +122,9 @@ def search_among_few(project: Project, most: int, **asked: Any) -> QuerySet[Item
         model, condition, task = MARKED[asked["show"]]
         rows = model.objects.filter(condition, round__in=_rounds(project, asked["round"]))
         if not exceeds(rows, most):
-            others = search(project, **asked | {"show": ""}, one_by_one=True)
-            return others.filter(pk__in=rows.values(f"{task}item"))
-    if asked["round"] and not exceeds(tasks := Task.objects.filter(round=asked["round"]), most):
+            del asked["show"]
+            return search(project, **asked, one_by_one=True).filter(pk__in=rows.values(f"{task}item"))
+    if asked["round"] and not exceeds(tasks := Task.objects.filter(round=asked["round"]), most, "item"):
         return search(project, **asked, one_by_one=True).filter(pk__in=tasks.values("item"))
     return None
 

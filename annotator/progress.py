@@ -37,7 +37,7 @@ class LanguageProgress:
 
 @dataclass(frozen=True)
 class RoundProgress:
-    """Without `known`, a large round has yet to be counted, and the figures mean nothing."""
+    """Without `known`, the round has yet to be counted, and the figures mean nothing."""
 
     round: Round
     languages: list[LanguageProgress]
@@ -71,14 +71,14 @@ def of_round(round: Round) -> RoundProgress:
     return RoundProgress(round, [_of_language(round, language) for language in round.languages])
 
 
-@figure("progress", "the progress of large rounds")
+@figure("progress", "the progress of rounds")
 def _languages(project: Project, round_id: int) -> list[dict[str, Any]]:
     return [asdict(language) for language in of_round(Round.objects.get(pk=round_id)).languages]
 
 
 def shown(counts: Counts, round: Round) -> RoundProgress:
-    """For a page: as `of_round`, but from a stored count if the round is large."""
-    found = counts.read(_languages, round.pk, large=round_is_large(round))
+    """For a page: as `of_round`, but from a stored count if the project or the round is large."""
+    found = counts.read(_languages, round.pk, large=counts.large or round_is_large(round))
     return RoundProgress(round, [LanguageProgress(**one) for one in found or []], found is not None)
 
 
@@ -167,8 +167,8 @@ def _people(project: Project, round_id: int) -> list[dict[str, Any]]:
 
 
 def page_of_people(counts: Counts, round: Round, number: int) -> Page | None:
-    """None while a large round has yet to be counted."""
-    found = counts.read(_people, round.pk, large=round_is_large(round))
+    """None while the round has yet to be counted."""
+    found = counts.read(_people, round.pk, large=counts.large or round_is_large(round))
     if found is None:
         return None
     page = Paginator(found, PEOPLE_ON_A_PAGE).get_page(number)

@@ -97,7 +97,7 @@ def steps(counts: Counts) -> tuple[list[Step], list[RoundProgress]]:
     totals, waiting = counts.read(item_pages.totals), adjudication.waiting(counts)
     total, stated = (totals["items"], totals["stated"]) if totals else (0, 0)
     annotators = project.memberships.filter(role=Role.ANNOTATOR).count()
-    undecided = sum((waiting or {}).values())
+    undecided, no_queue = (0, UNCOUNTED) if waiting is None else (sum(waiting.values()), "Nothing waiting")
     outputs = counts.read(_replies, large=are_many(all_outputs(project)))
     reported = StudyReport.objects.filter(project=project).values_list("created_at", flat=True).first()
 
@@ -172,11 +172,7 @@ def steps(counts: Counts) -> tuple[list[Step], list[RoundProgress]]:
         Step(
             "Adjudication",
             url("adjudication"),
-            f"{counted(undecided, 'question')} waiting"
-            if undecided
-            else UNCOUNTED
-            if waiting is None
-            else "Nothing waiting",
+            f"{counted(undecided, 'question')} waiting" if undecided else no_queue,
             bool(mains) and mains[-1].finished and waiting == {},
             *(
                 "Where the votes settled nothing, an adjudicator decides.",

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import content_disposition_header
 
 from annotator import answer_tables, counts
 from annotator.agreement import formats, layout, stored
-from annotator.models import AgreementReport
+from annotator.agreement.of_round import MOST_DISPUTED
+from annotator.models import AgreementReport, Task
 from annotator.views.rounds import round_of
 from counterscope.core import audit
 from counterscope.core.access import Request, project_view
@@ -34,13 +36,17 @@ def agreement(request: Request, project: Project, pk: int) -> HttpResponse:
     }
     if report:
         ids = [] if round.schema.parsed.needs_candidates else report.content["disputed"]["tasks"]
-        tasks = round.tasks.select_related("item").prefetch_related("assignments__rater", "gold").in_bulk(ids)
+        page = Paginator(ids, 8 if figures.large else MOST_DISPUTED).get_page(request.GET.get("page"))
+        # Not `round.tasks`: SQLite would look for these few among all of the round's.
+        found = Task.objects.select_related("item")
+        tasks = found.prefetch_related("assignments__rater", "gold", "round__schema").in_bulk(page)
         context |= {
             "stored": report,
             "report": report.content,
             "from": layout.provenance(report.content),
             "grids": layout.grids(report.content),
-            "disputed": [answer_tables.named_table(tasks[pk]) for pk in ids],
+            "disputed": [answer_tables.named_table(tasks[pk]) for pk in page],
+            "page": page,
         }
     return render(request, "annotator/agreement.html", context)
 

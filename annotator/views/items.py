@@ -1,5 +1,7 @@
 """Browsing items."""
 
+from typing import Any
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.text import Truncator
@@ -21,7 +23,7 @@ def _cut(text: str, most: int) -> str:
 def item_list(request: Request, project: Project) -> HttpResponse:
     figures = counts.of(request)
     form = ItemFilter(project, figures.read(item_pages.targets) or [], request.GET)
-    page = item_pages.page_of(figures, form.cleaned_data, request.GET) if form.is_valid() else []
+    page: Any = item_pages.page_of(figures, form.cleaned_data, request.GET) if form.is_valid() else []
     outcomes, schema = gold.gold_of(project, page or []), projects.labelling_schema(project).parsed
     filtered = any(value for name, value in request.GET.items() if name not in ("page", "before", "after"))
 

@@ -1,6 +1,7 @@
 """Opening, watching and steering rounds."""
 
 from itertools import count
+from typing import Any
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
@@ -51,7 +52,8 @@ def new_round(request: Request, project: Project, kind: str) -> HttpResponse:
     form = RoundForm(kind, bool(running), request.POST or None, initial=initial)
     if form.is_valid():
         given = form.cleaned_data
-        options = {name: given.get(name) for name in ("overlap", "sample", "seed")} | {"kind": kind}
+        options: dict[str, Any] = {name: given.get(name) for name in ("overlap", "sample", "seed")}
+        options["kind"] = kind
         to_close = running if given.get("close_pilots") else []
         with errors_on(form):
             if counts.project_is_large(project):

@@ -1,6 +1,8 @@
 """Bulk writes that let annotators in between."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from time import monotonic, sleep, thread_time
 from typing import TypeVar
@@ -38,6 +40,19 @@ def paced(things: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
     while batch := list(islice(remaining, step)):
         sleep(max(0.0, free_until - monotonic()))
         began = thread_time()
-        yield batch
+        with _no_collection():
+            yield batch
         fitting = int(step * HOLD_SECONDS / max(thread_time() - began, 1e-6))
         step, free_until = max(1, min(fitting, 2 * step, size)), monotonic() + PAUSE_SECONDS
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """One full garbage collection takes as long as several batches, so it waits until the lock is free."""
+    if was_on := gc.isenabled():
+        gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

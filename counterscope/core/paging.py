@@ -13,8 +13,14 @@ MOST_COUNTED = 1000
 END = 2**63 - 1
 
 
-def exceeds(rows: QuerySet[Any], size: int) -> bool:
-    """Whether there are more than `size`, at the cost of reading that many."""
+def exceeds(rows: QuerySet[Any], size: int, along: str | None = None) -> bool:
+    """Whether there are more than `size`, at the cost of reading that many.
+
+    `along` is the next column of the index that finds them. Where it expects many, PostgreSQL would
+    otherwise read the table from its start, through other projects' rows.
+    """
+    if along:
+        return bool(rows.order_by(along).values_list(along)[size : size + 1])
     return rows.order_by()[size:].exists()
 
 

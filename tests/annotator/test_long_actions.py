@@ -1,5 +1,6 @@
 """Actions that become jobs in a large project, and bulk writes that are cut short."""
 
+import gc
 import io
 import itertools
 from datetime import timedelta
@@ -183,5 +184,10 @@ def test_batches_are_cut_to_the_time_that_they_take(monkeypatch, seconds_each, s
     for batch in bulk.paced(range(3000)):
         spent[0] += seconds_each * len(batch)
         seen.append(batch)
+        assert not gc.isenabled()
+    with pytest.raises(ZeroDivisionError):
+        for _ in bulk.paced([1]):
+            raise ZeroDivisionError
+    assert gc.isenabled()
     assert [*itertools.chain(*seen)] == list(range(3000)) and len(seen[-2]) == size
-    assert pauses[1:] == pytest.approx([bulk.PAUSE_SECONDS] * (len(seen) - 1))
+    assert pauses[1:-1] == pytest.approx([bulk.PAUSE_SECONDS] * (len(seen) - 1))

@@ -266,6 +266,8 @@ def test_no_page_costs_more_as_the_project_grows(project, main, as_lead, make_la
         make_large()
     monkeypatch.setattr(counts, "FRESH_FOR", timedelta(hours=1))
     paths = FIGURES + OTHERS + [f"items/?{query}" for query in [*FILTERS, "page=last"] if "q=" not in query]
+    as_lead.post(address("rounds/{main}/agreement/"))
+    as_lead.post(address("report/"))
     before = {path: cost(as_lead, path) for path in paths}
     grow(project, range(41, 441))
     counts.expire(project)
