@@ -73,6 +73,10 @@ def grow(project, numbers):
     import_answers(project, read_table(io.BytesIO(lines), "answers.jsonl"), round_name="main")
     for n in numbers[::20]:
         team.member(project, f"person-{n}")
+    if connection.vendor == "postgresql":
+        # Autovacuum cannot see a test's rows, and plans made for empty tables take minutes on full ones.
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE")
 
 
 @pytest.fixture
