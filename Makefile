@@ -24,7 +24,7 @@ test-postgres: install
 	$(BIN)/python -m tests.on_postgres $(PYTEST) --database-only $(ARGS)
 
 test-slow: install
-	$(BIN)/pytest -m slow $(ARGS)
+	$(PYTEST) --dist load -m slow $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -169,7 +169,7 @@ def next_assignment(desk: Desk) -> Assignment | NoTask:
             if connection.features.has_select_for_update:
                 _lock_seat(desk.seat.pk)
             searches = (_first_open(*stretch) for stretch in _stretches(desk))
-            if not (found := _held(round.pk, rater_id) or next(filter(None, searches), None)):
+            if not (found := _held(round.pk, rater_id) or next(filter(None, searches), [])):
                 break
             if assignment := _lease(desk, slots.Slots.lock(found[0])):
                 return assignment

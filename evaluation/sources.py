@@ -211,7 +211,7 @@ def study_source(study: Study) -> Source:
         if question.each_candidate and question.options
     }
     shown: dict[int, list[Candidate]] = defaultdict(list)
-    candidates = Candidate.objects.filter(task__round=study.round).order_by("task", "label")
+    candidates = Candidate.objects.filter(task__round=study.round).order_by("task", "pk")
     for candidate in candidates.select_related("task__item", "reply__output__item"):
         shown[candidate.task_id].append(candidate)
 

@@ -77,7 +77,8 @@ class _Select:
         self.queryset: Any = build(
             *(list(map(stand_in, s)) if isinstance(s, tuple) else stand_in(s) for s in shape)
         )
-        self.compiler = compiler = self.queryset.query.get_compiler(connection=connection)
+        compiler: Any = self.queryset.query.get_compiler(connection=connection)
+        self.compiler = compiler
         adapted = list(map(self.adapted, stand_ins))
         sql, params = compiler.as_sql()
         # SQLite plans a statement anew each time if a partial index depends on a parameter's value.

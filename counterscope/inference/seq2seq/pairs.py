@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-
 from counterscope.errors import InputError
 
 FEWEST_MESSAGES = 5
