@@ -92,7 +92,7 @@ class _Select:
         self.places = [(at, adapted.index(one)) for at, one in enumerate(self.params) if one in adapted]
         converters = compiler.get_converters([column for column, *_ in compiler.select[: compiler.col_count]])
         compiler.get_converters = lambda columns: converters
-        self.queryset.query.get_compiler = lambda *args, **kwargs: compiler
+        vars(self.queryset.query)["get_compiler"] = lambda *args, **kwargs: compiler
 
     def adapted(self, value: Any) -> Any:
         return self.adapt_time(value) if isinstance(value, datetime) else value
