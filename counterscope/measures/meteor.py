@@ -6,8 +6,6 @@ NLTK's synonyms are English only and need WordNet, a download; without them all 
 import unicodedata
 from functools import lru_cache
 
-import regex
-
 from counterscope.measures.repetition import WORD
 
 PARAMETERS = {"alpha": 0.9, "beta": 3.0, "gamma": 0.5}
@@ -30,12 +28,14 @@ STEMMERS = {
     "ru": "russian",
     "sv": "swedish",
 }
-TOKEN = regex.compile(rf"{WORD.pattern}|\S")
+TOKEN = rf"{WORD}|\S"
 
 
 def tokens_of(text: str) -> list[str]:
     """Words and single punctuation marks, in lower case. A curly apostrophe is a straight one."""
-    return TOKEN.findall(unicodedata.normalize("NFC", text).lower().replace("’", "'"))
+    import regex
+
+    return regex.findall(TOKEN, unicodedata.normalize("NFC", text).lower().replace("’", "'"))
 
 
 def meteor(reply: str, reference: str, language: str) -> float:

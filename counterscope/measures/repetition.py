@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
-import regex
 from numpy.typing import NDArray
 
 WINDOW = 1000
@@ -14,14 +13,16 @@ LONGEST_NGRAM = 4
 SHUFFLES = 5
 # Chinese and Japanese are written without spaces, and are taken a character at a time.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-WORD = regex.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
+WORD = rf"[{UNSPACED}]|[^\W{UNSPACED}]+"
 
 Numbers = NDArray[np.int64]
 
 
 def words_of(text: str) -> list[str]:
     """In lower case, without punctuation."""
-    return WORD.findall(unicodedata.normalize("NFC", text).lower())
+    import regex
+
+    return regex.findall(WORD, unicodedata.normalize("NFC", text).lower())
 
 
 def duplicate_rate(replies: Sequence[str]) -> float | None:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from statistics import fmean
-from typing import Any, cast
-
-from django.core.cache import cache
+from typing import Any
 
 from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
@@ -37,15 +37,13 @@ class Cell:
 
 def overview(project: Project) -> dict[str, Any]:
     """Plain values, which are kept in memory until the scores or the replies change."""
-    order = list(conditions_of(project))
-    stale = stale_ids(project, current_outputs(project))
-    key = (
-        f"metrics:{fingerprint(project.pk, project.created_at, stored.state(project), order, sorted(stale))}"
-    )
-    return cast(dict[str, Any], cache.get_or_set(key, lambda: _overview(project, order, stale), 3600))
+    stale = frozenset(stale_ids(project, current_outputs(project)))
+    state = fingerprint(project.created_at, stored.state(project))
+    return deepcopy(_overview(project, tuple(conditions_of(project)), stale, state))
 
 
-def _overview(project: Project, order: Sequence[str], stale: set[int]) -> dict[str, Any]:
+@lru_cache(maxsize=8)
+def _overview(project: Project, order: tuple[str, ...], stale: frozenset[int], state: str) -> dict[str, Any]:
     outputs = stored.replies_of(project)
     coverages = stored.coverage(project, outputs)
     fresh = [output for output in outputs if output.pk not in stale]

@@ -1,4 +1,5 @@
 import os
+import shlex
 import subprocess
 import sys
 
@@ -27,7 +28,7 @@ def run(home, *arguments, python=()):
 @pytest.mark.parametrize("name", OURS)
 def test_each_commands_example_is_one_that_it_accepts(name):
     loaded = load_command_class(OURS[name], name)
-    first, *arguments = loaded.example.split()
+    first, *arguments = shlex.split(loaded.example)
     assert (
         first == name and loaded.create_parser("counterscope", name).parse_args([*arguments, "--json"]).json
     )
