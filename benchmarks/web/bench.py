@@ -32,6 +32,8 @@ for name in sys.argv[1:]:
 print(json.dumps(sessions))
 """
 CSRF = "a" * 32
+# Seconds after which a connection is opened anew, before the server would close it.
+IDLE = 20
 
 
 def options(description):
@@ -99,7 +101,7 @@ class Client:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
         self.headers = {"Cookie": f"sessionid={session}; csrftoken={CSRF}", "Accept-Encoding": "gzip"}
         self.form = self.guide = None
-        self.received = 0
+        self.received = self.used = 0
 
     def request(self, path, form=None, *, htmx=False):
         """Seconds until the last byte, and the text. Any status but 200 or a redirect is an error."""
@@ -107,7 +109,9 @@ class Client:
         if form is not None:
             headers |= {"Content-Type": "application/x-www-form-urlencoded", "X-CSRFToken": CSRF}
         body = None if form is None else urlencode(form, doseq=True).encode()
-        start = time.perf_counter()
+        if time.perf_counter() - self.used > IDLE:
+            self.connection.close()
+        start = self.used = time.perf_counter()
         self.connection.request("GET" if form is None else "POST", path, body, headers)
         response = self.connection.getresponse()
         content = response.read()

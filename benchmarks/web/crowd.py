@@ -31,14 +31,15 @@ print(Job.objects.filter(kind="agreement").latest("pk").state)
 
 def main():
     parser = bench.options(__doc__)
-    parser.add_argument("--items", type=int, default=1_000_000, help="in the campaign, and in the import")
+    parser.add_argument("--items", type=int, default=1_000_000, help="in the campaign")
+    parser.add_argument("--imported", type=int, default=300_000, help="items in the import")
     parser.add_argument("--annotators", type=int, help="default: 200 on PostgreSQL, and 50 on SQLite")
     parser.add_argument("--seconds", type=int, default=40, help="for each of the two parts")
     given = parser.parse_args()
     size = given.annotators or (200 if given.postgres else 50)
     with bench.serving(given.items, given, workers=True) as site, tempfile.TemporaryDirectory() as folder:
         lead, *crowd = bench.sign_in(site, ["lead", *(f"annotator-{10 + n}" for n in range(size))])
-        file = items_file(Path(folder), given.items)
+        file = items_file(Path(folder), given.imported)
         slug = f"import-{time.time_ns()}"
         site.command("create_project", slug, "--schema", "stereotypes")
         for client in crowd:
