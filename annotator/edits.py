@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from annotator import gold
 from annotator.gold_rule import Source
 from annotator.models import Item, ItemChange, Round, Task
-from counterscope.core.digests import fingerprint
+from counterscope.core.digests import fingerprint, folded
 
 
 def twin_key(text: str) -> str:
-    return fingerprint(" ".join(text.casefold().split()))
+    return fingerprint(folded(text))
 
 
 def change_item(item: Item, field: str, new: str, cause: str) -> None:

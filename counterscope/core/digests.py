@@ -9,6 +9,11 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:20]
 
 
+def folded(text: str) -> str:
+    """The same for messages that differ only in case or spacing, which count as one."""
+    return " ".join(text.casefold().split())
+
+
 def seeded(*parts: object) -> int:
     """A number below 2**31 that looks random and depends on the parts alone."""
     return int(fingerprint(*parts), 16) % 2**31

@@ -1,6 +1,6 @@
 """Template filters for figures and names, available in every template."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import template
@@ -55,3 +55,9 @@ def counted(number: int, noun: str) -> str:
     """“1 item”, “1,200 items”. An irregular noun gives both forms: “reply,replies”."""
     one, _, many = noun.partition(",")
     return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def joined(parts: Iterable[str], separator: str = ", ") -> str:
+    """“a, b and c”. Parts that hold commas of their own take “; ” as the separator."""
+    *first, last = list(parts) or ["none"]
+    return f"{separator.join(first)}{'; and' if ';' in separator else ' and'} {last}" if first else last

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
 
+from counterscope.core.digests import folded
 from counterscope.tables.scores import ScoreRow
 
 # A language and an item.
@@ -30,8 +31,7 @@ class Pairs:
 
 
 def text_unit(message: str) -> tuple[str, str]:
-    """Messages that differ only in case or spacing are one."""
-    return "text", " ".join(message.casefold().split())
+    return "text", folded(message)
 
 
 class Group:

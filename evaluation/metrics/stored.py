@@ -8,11 +8,11 @@ from django.db.models import Count, F, Max, QuerySet
 
 from annotator.edits import twin_key
 from annotator.models import ItemChange
-from counterscope.core.formats import counted
+from counterscope.core.formats import counted, joined
 from counterscope.core.models import Project
 from counterscope.measures import repetition
 from evaluation.metrics.kinds import KINDS, METRICS, Kind, is_empty
-from evaluation.metrics.wording import described, listed
+from evaluation.metrics.wording import described
 from evaluation.models import Score, Scorer
 from generation.models import Output
 from generation.outputs import all_outputs, current_outputs
@@ -118,7 +118,7 @@ def gaps(project: Project, outputs: Sequence[Output]) -> list[str]:
     if not_run := [one.kind.label for one in coverages if not one.scorer and one.waiting]:
         sentences.append(f"Not computed: {'; '.join(not_run)}.")
     if lacking := max(one.no_reference for one in coverages):
-        names = listed([one.kind.label for one in coverages if one.no_reference])
+        names = joined([one.kind.label for one in coverages if one.no_reference])
         sentences.append(f"{names} leave out {lacking:,} of {total}, for lack of a reference.")
     if run and (empty := sum(is_empty(output.text) for output in outputs)):
         sentences.append(
@@ -161,7 +161,7 @@ def cell_rates(outputs: Sequence[Output]) -> CellRates:
     if twins := len(worded) - len(replies):
         left_out.append(counted(twins, "reply to a repeated message,replies to repeated messages"))
     if left_out:
-        notes.append(f"The rates leave out {listed(left_out)}.")
+        notes.append(f"The rates leave out {joined(left_out)}.")
     if duplicates is None:
         notes.append("The duplicate rate needs replies to two different messages.")
     if repeats is None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from counterscope.core.formats import joined
 from counterscope.measures.meteor import STEMMERS
 from counterscope.tables.languages import language_name
 
@@ -31,10 +32,6 @@ def described(kind: str, signature: dict[str, Any], languages: Collection[str]) 
 def _matches(languages: Collection[str]) -> str:
     stemmed = sorted(language_name(code) for code in languages if code in STEMMERS)
     others = sorted(language_name(code) for code in languages if code not in STEMMERS)
-    parts = [f"words and Snowball stems in {listed(stemmed)}"] if stemmed else []
-    parts += [f"only exact words in {listed(others)}"] if others else []
+    parts = [f"words and Snowball stems in {joined(stemmed)}"] if stemmed else []
+    parts += [f"only exact words in {joined(others)}"] if others else []
     return ", ".join(parts) or "words"
-
-
-def listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -10,7 +10,7 @@ from django.db.models import Count
 from annotator import gold
 from annotator.agreement.of_round import guideline_versions, pilots_before
 from annotator.models import Assignment, Item, Rater, Round
-from counterscope.core.formats import counted, language
+from counterscope.core.formats import counted, joined, language
 from counterscope.core.models import Project
 from counterscope.inference.checks import FLAGS
 from evaluation.judges import stored as judged
@@ -48,13 +48,8 @@ def extractors_used(project: Project) -> list[Extractor]:
     return list({extractor.name: extractor for extractor in found}.values())
 
 
-def _and(parts: Iterable[str], separator: str = ", ") -> str:
-    *first, last = list(parts) or ["none"]
-    return f"{separator.join(first)}{'; and' if ';' in separator else ' and'} {last}" if first else last
-
-
 def _by_language(counts: Iterable[tuple[str, int]]) -> str:
-    return _and(f"{number:,} in {language(code)}" for code, number in sorted(counts))
+    return joined(f"{number:,} in {language(code)}" for code, number in sorted(counts))
 
 
 def _model(name: str) -> str:
@@ -77,11 +72,13 @@ def _raters(round: Round, noun: str) -> str:
     who = [counted(kinds.total(), noun)] if kinds or not simulated else []
     who += [f"{counted(simulated, 'simulated rater')} (not people)"] if simulated else []
     each = list(answered.values_list("task__language").annotate(n=Count("rater", distinct=True)))
-    return _and(who) + (f", {_by_language(each)}," if len(each) > 1 and kinds.total() + simulated > 1 else "")
+    return joined(who) + (
+        f", {_by_language(each)}," if len(each) > 1 and kinds.total() + simulated > 1 else ""
+    )
 
 
 def _rules(round: Round) -> str:
-    versions = _and(map(str, guideline_versions(round)))
+    versions = joined(map(str, guideline_versions(round)))
     return f"schema {round.schema.name} version {round.schema.version}, guidelines version {versions}"
 
 
@@ -95,7 +92,7 @@ def _shortfall(round: Round) -> Iterator[str]:
         *([f"{counted(late, 'late answer')}, left out"] if late else []),
     ]
     if found:
-        yield f"The round had {_and(found)}."
+        yield f"The round had {joined(found)}."
 
 
 def _labels(round: Round) -> Iterator[str]:
@@ -137,7 +134,7 @@ def _statements(project: Project, validation: Sequence[Row]) -> Iterator[str]:
         origins.append(f"{number:,} extracted by {_model(name)}{how}")
     if others := stated.count() - written.count():
         origins.append(f"{others:,} supplied with the data")
-    yield f"There are {counted(stated.count(), 'implied statement')}: {_and(origins)}."
+    yield f"There are {counted(stated.count(), 'implied statement')}: {joined(origins)}."
     changed, accepted = (sum(row[key] for row in validation) for key in ("changed", "accepted"))
     if changed + accepted:
         yield (
@@ -167,7 +164,7 @@ def _generation(evidence: Evidence) -> Iterator[str]:
     for output in outputs:
         by_model[output.model].append(output)
     models = [
-        f"{_model(model)} in {_and(map(language, sorted({one.item.language for one in made})))} "
+        f"{_model(model)} in {joined(map(language, sorted({one.item.language for one in made})))} "
         f"({', or '.join(sorted(set(map(_settings, made))))})"
         for model, made in sorted(by_model.items())
     ]
@@ -175,7 +172,7 @@ def _generation(evidence: Evidence) -> Iterator[str]:
     answered = _by_language(Counter(items.values()).items())
     yield (
         f"We analysed {counted(len(outputs), REPLIES)} to {counted(len(items), 'message')} ({answered}), "
-        f"written by {_and(models, '; ')}."
+        f"written by {joined(models, '; ')}."
     )
 
     # As they were when they ran. An imported condition means whatever its maker meant.
@@ -187,17 +184,17 @@ def _generation(evidence: Evidence) -> Iterator[str]:
         f"{name} ({text[0].lower()}{text[1:]})" if name in generated and (text := about.get(name)) else name
         for name in evidence.conditions
     ]
-    yield f"The conditions were {_and(conditions, '; ' if generated else ', ')}."
+    yield f"The conditions were {joined(conditions, '; ' if generated else ', ')}."
     in_force = {output.pk for output in outputs}
     for experiment in ran:
         if experiment.left_out and not in_force.isdisjoint(experiment.outputs.values_list("pk", flat=True)):
-            reasons = _and(
+            reasons = joined(
                 (f"{one['count']:,} for the reason “{one['reason']}”" for one in experiment.left_out), "; "
             )
             yield f"The experiment “{experiment.name}” left messages out: {reasons}."
     flags = Counter(flag for output in outputs for flag in output.flags)
     if raised := [f"{flags[flag]:,} as “{FLAG_NAMES[flag].lower()}”" for flag in FLAGS if flags[flag]]:
-        yield f"Automatic checks flagged {_and(raised)}; these were kept."
+        yield f"Automatic checks flagged {joined(raised)}; these were kept."
     if evidence.stale:
         yield (
             f"We left out {counted(len(evidence.stale), REPLIES)} whose message or labels had changed since."
@@ -208,7 +205,7 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
     if not evidence.outputs:
         return
     if signatures := scored.signatures(evidence.project):
-        yield f"We computed {_and(signatures.values(), '; ')}."
+        yield f"We computed {joined(signatures.values(), '; ')}."
         yield from scored.gaps(evidence.project, evidence.outputs)
     yield (
         "Length is in words. The duplicate rate is the share of replies that repeat an earlier one "
@@ -225,15 +222,15 @@ def _judges(evidence: Evidence, tables: Tables) -> Iterator[str]:
             f"{judged.describe(one)} rated {counted(rated[one.model], REPLIES)}" for one in evidence.panel
         ]
         yield (
-            f"Model judges scored {_and(scale.label['en'].lower() for scale in scales)}, blind to model and "
-            f"condition: {_and(judges, '; ')}."
+            f"Model judges scored {joined(scale.label['en'].lower() for scale in scales)}, blind to model "
+            f"and condition: {joined(judges, '; ')}."
         )
     if failed := sum(row["failed"] for row in tables["judges"]):
         yield f"We left out {counted(failed, 'answer')} that could not be read."
     if own := sorted({judge for row in tables["own_model"] for judge in row["judges"]}):
-        yield f"{_and(map(_model, own))} also wrote replies that it judged."
+        yield f"{joined(map(_model, own))} also wrote replies that it judged."
     if left_out := judges_left_out(evidence):
-        yield f"We also ran {_and(map(_model, left_out))} as a judge, and left those scores out."
+        yield f"We also ran {joined(map(_model, left_out))} as a judge, and left those scores out."
 
 
 def _study(source: Source) -> Iterator[str]:
@@ -253,15 +250,15 @@ def _study(source: Source) -> Iterator[str]:
     yield (
         f"For the study “{round.name}” we drew a stratified sample of "
         f"{counted(len(source.units), 'message')} ({drawn}; seed {round.seed}), with the replies of "
-        f"{_model(study.model)} ({made}) in the conditions {_and(study.conditions)}."
+        f"{_model(study.model)} ({made}) in the conditions {joined(study.conditions)}."
     )
     if left_out := study.sample.get("left_out"):
         reasons = (f"{sum(one['items'].values()):,} for the reason “{one['reason']}”" for one in left_out)
-        yield f"Some could not be drawn: {_and(reasons, '; ')}."
+        yield f"Some could not be drawn: {joined(reasons, '; ')}."
     rated = round.tasks.filter(answers__gt=0).values("item").distinct().count()
     yield (
         "On a screen that hid model and condition and balanced their positions, "
-        f"{_raters(round, 'evaluator')} {_and(asked)}, under {_rules(round)}. They gave "
+        f"{_raters(round, 'evaluator')} {joined(asked)}, under {_rules(round)}. They gave "
         f"{counted(answers, 'answer')} on {counted(rated, 'message')}, with {round.overlap or 1:,} planned "
         "for each task."
     )
@@ -299,8 +296,8 @@ def _analysis(evidence: Evidence, tables: Tables, labels: Sequence[Row]) -> Iter
             "The unit of analysis is the message: raters were averaged first, then repeats of a text, and "
             "translations where languages are pooled. We compared conditions by two-sided Wilcoxon "
             "signed-rank tests with Pratt's treatment of "
-            f"zeros{', taking p ' + _and(used) if used else ''}. We corrected p {_and(corrections)}, at the "
-            "0.05 level, within each of these families: "
+            f"zeros{', taking p ' + joined(used) if used else ''}. We corrected p {joined(corrections)}, at "
+            "the 0.05 level, within each of these families: "
             f"{'; '.join(', '.join(family) for family in families.values())}. Effect sizes are "
             "matched-pairs rank-biserial correlations, and intervals are 95% and not corrected. The effect "
             "at equal length is the intercept of the difference in score on the difference in log(1 + "

@@ -36,11 +36,9 @@ def subsets(source: Source, stereotypes: Mapping[Key, str | None]) -> dict[str, 
     return found
 
 
-def tests_of(
-    source: Source, group: Group, conditions: set[str], metrics: list[str] | None = None
-) -> list[Row]:
+def tests_of(source: Source, group: Group, conditions: set[str]) -> list[Row]:
     plan = planned([name for name in source.conditions if name in conditions])
-    return run_tests(group, metrics or source.measures, plan, correction=source.correction)
+    return run_tests(group, source.measures, plan, correction=source.correction)
 
 
 def means_and_tests(source: Source, stereotypes: Mapping[Key, str | None]) -> tuple[list[Row], list[Row]]:
