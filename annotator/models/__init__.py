@@ -1,0 +1,39 @@
+from annotator.models.answers import Assignment, Revision, Vote
+from annotator.models.figures import AgreementReport, StoredCount
+from annotator.models.gold import Decision, Gold
+from annotator.models.instructions import Guidelines, SchemaVersion
+from annotator.models.items import Import, Item, ItemChange, ItemQuerySet
+from annotator.models.rounds import (
+    HAS_FREE_SLOT,
+    Candidate,
+    Rater,
+    Round,
+    RoundQuerySet,
+    Seat,
+    Task,
+    new_pseudonym,
+)
+
+__all__ = [
+    "HAS_FREE_SLOT",
+    "AgreementReport",
+    "Assignment",
+    "Candidate",
+    "Decision",
+    "Gold",
+    "Guidelines",
+    "Import",
+    "Item",
+    "ItemChange",
+    "ItemQuerySet",
+    "Rater",
+    "Revision",
+    "Round",
+    "RoundQuerySet",
+    "SchemaVersion",
+    "Seat",
+    "StoredCount",
+    "Task",
+    "Vote",
+    "new_pseudonym",
+]
