@@ -1,16 +1,19 @@
 """What every API view shares: token authentication and one shape for errors."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, JsonResponse
+from django.shortcuts import get_object_or_404
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.authentication import TokenScheme
 from rest_framework import authentication, exceptions, serializers
+from rest_framework.request import Request
 from rest_framework.response import Response
 
+from counterscope.core import access
 from counterscope.core.accounts import digest
-from counterscope.core.models import Token, User
+from counterscope.core.models import Project, Role, Token, User
 from counterscope.errors import InputError
 
 
@@ -31,6 +34,29 @@ class ErrorSerializer(serializers.Serializer):
     code = serializers.CharField()
     detail = serializers.CharField()
     field = serializers.CharField(allow_null=True)
+
+
+def user_of(request: Request) -> User:
+    return cast(User, request.user)
+
+
+def project_of(
+    request: Request, slug: str, role: str | None = Role.LEAD
+) -> tuple[Project, dict[str, list[str]]]:
+    """The project and the caller's roles in it, for members with the role (None: any member)."""
+    project = get_object_or_404(Project, slug=slug)
+    return project, access.require(user_of(request), project.pk, role)
+
+
+def body_of(request: Request, shape: type[serializers.Serializer]) -> dict[str, Any]:
+    given = shape(data=request.data)
+    given.is_valid(raise_exception=True)
+    return dict(given.validated_data)
+
+
+def replies(shape: Any, status: int = 200) -> dict[Any, Any]:
+    """An operation's responses, for `extend_schema`."""
+    return {status: shape, "4XX": ErrorSerializer}
 
 
 @csrf_exempt

@@ -3,71 +3,28 @@
 A new route needs a row here. Whoever a row does not name must be refused.
 """
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
-
 from annotator.answer_form import PREFIX
 from annotator.models import Gold
 from counterscope.core.models import Token
 from generation.models import Endpoint
 from tests import team
+from tests.access import table_api, table_api_findings, table_exports, table_imports
+from tests.access.acts import (
+    ADJUDICATORS,
+    ADMINISTRATORS,
+    ANNOTATORS,
+    ANYONE,
+    EVALUATORS,
+    LEADS,
+    MEMBERS,
+    SIGNED_IN,
+    form,
+    get,
+    post,
+    put,
+)
 from tests.access.scene import PASSWORD, hostile, rating, upload
-from tests.access.visitors import ADMINISTRATOR, NOBODY, OUTSIDER
-
-# The colleague is a second annotator and evaluator. An administrator is a member of no project.
-LEADS = frozenset({"lead", ADMINISTRATOR})
-ANNOTATORS, EVALUATORS = frozenset({"annotator", "colleague"}), frozenset({"evaluator", "colleague"})
-ADJUDICATORS, ADMINISTRATORS = frozenset({"adjudicator"}), frozenset({ADMINISTRATOR})
-MEMBERS = LEADS | ANNOTATORS | EVALUATORS | ADJUDICATORS
-SIGNED_IN = MEMBERS | {OUTSIDER}
-ANYONE = SIGNED_IN | {NOBODY}
-PARAMETER = re.compile(r"<[^>]+>")
-
-
-@dataclass(frozen=True)
-class Act:
-    """`ids` fill the route after its slug: keys of the scene’s ids, functions of the site, or plain text.
-
-    Members whom `who` leaves out get `refusal`: 404 where the thing is one person's own.
-    """
-
-    method: str
-    who: frozenset[str]
-    ids: tuple[str | Callable, ...] = ()
-    data: dict | Callable = field(default_factory=dict)
-    status: int = 200
-    refusal: int = 403
-    writes: bool = False
-
-    def url(self, route, site, **other_ids):
-        known = site.ours.ids | other_ids
-        names = iter(("slug", *self.ids) if "<slug:slug>" in route else self.ids)
-
-        def fill(_):
-            name = next(names)
-            return str(name(site) if callable(name) else known.get(name, name))
-
-        return "/" + PARAMETER.sub(fill, route).replace("^api/v1/", "api/v1/nothing/")
-
-    def body(self, site):
-        return self.data(site) if callable(self.data) else self.data
-
-
-def get(who, *ids, **more):
-    return Act("GET", frozenset(who), ids, **more)
-
-
-def post(who, *ids, status=302, writes=True, **more):
-    return Act("POST", frozenset(who), ids, status=status, writes=writes, **more)
-
-
-def put(who, *ids, **more):
-    return Act("PUT", frozenset(who), ids, writes=True, **more)
-
-
-def form(who, *ids, **more):
-    return [get(who, *ids), post(who, *ids, **more)]
+from tests.access.visitors import OUTSIDER
 
 
 def _endpoint(site):
@@ -228,5 +185,8 @@ IN_A_PROJECT = {
     "report/download/<slug:format>/": [get(LEADS, "html"), get(LEADS, "zip")],
 }
 OF_THE_PROJECT = LABELLING | {f"p/<slug:slug>/{route}": acts for route, acts in IN_A_PROJECT.items()}
+for part in (table_api, table_api_findings, table_exports, table_imports):
+    SITE |= part.SITE
+    OF_THE_PROJECT |= part.OF_THE_PROJECT
 TABLE = SITE | OF_THE_PROJECT
 RESTORE = "projects/deleted/<slug:slug>/restore/"

@@ -1,0 +1,4 @@
+"""Who may do what in the API of accounts, projects and labelling."""
+
+SITE = {}
+OF_THE_PROJECT = {}

@@ -1,0 +1,4 @@
+"""Who may do what in exports and releases."""
+
+SITE = {}
+OF_THE_PROJECT = {}

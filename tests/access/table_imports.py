@@ -1,0 +1,4 @@
+"""Who may do what in imports."""
+
+SITE = {}
+OF_THE_PROJECT = {}
