@@ -3,6 +3,7 @@ from annotator.models.figures import AgreementReport, StoredCount
 from annotator.models.gold import Decision, Gold
 from annotator.models.instructions import Guidelines, SchemaVersion
 from annotator.models.items import Import, Item, ItemChange, ItemQuerySet
+from annotator.models.releases import Release
 from annotator.models.rounds import (
     HAS_FREE_SLOT,
     Candidate,
@@ -27,6 +28,7 @@ __all__ = [
     "ItemChange",
     "ItemQuerySet",
     "Rater",
+    "Release",
     "Revision",
     "Round",
     "RoundQuerySet",
