@@ -74,7 +74,7 @@ class Answer(APIView):
     def put(self, request: Request, pk: int) -> Response:
         """Save or revise your answer. Repeating a request changes nothing."""
         desk, held = assignment.own_assignment(user_of(request), pk)
-        saved = answers.answer(desk.round, held, **body_of(request, shapes.AnswerSerializer))
+        saved = answers.answer(desk.round, held, **body_of(request, shapes.AnswerSerializer, lenient=True))
         return Response(shapes.AssignmentSerializer(saved).data)
 
 
@@ -84,7 +84,9 @@ class Skip(APIView):
         """Pass the task on to someone else."""
         _, held = assignment.own_assignment(user_of(request), pk)
         return Response(
-            shapes.AssignmentSerializer(answers.skip(held, **body_of(request, shapes.SkipSerializer))).data
+            shapes.AssignmentSerializer(
+                answers.skip(held, **body_of(request, shapes.SkipSerializer, lenient=True))
+            ).data
         )
 
 
@@ -107,7 +109,7 @@ class Decide(APIView):
         row = get_object_or_404(
             adjudication.reachable(project, roles[Role.ADJUDICATOR]), task=task, question=question
         )
-        given = body_of(request, shapes.DecisionSerializer)
+        given = body_of(request, shapes.DecisionSerializer, lenient=True)
         decision = adjudication.decide(
             row,
             rater_for(project, user_of(request)),

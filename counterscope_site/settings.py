@@ -170,12 +170,17 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
-    "DEFAULT_PAGINATION_CLASS": "rest_framework.pagination.PageNumberPagination",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_PAGINATION_CLASS": "counterscope.core.api_paging.Pages",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "counterscope.core.api.AlwaysJson",
+    "DEFAULT_SCHEMA_CLASS": "counterscope.core.api_schema.AutoSchema",
     "EXCEPTION_HANDLER": "counterscope.core.api.handle_error",
-    "PAGE_SIZE": 100,
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Counterscope", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Counterscope",
+    "VERSION": "1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+}
 
 LOGGING = {
     "version": 1,

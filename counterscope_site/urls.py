@@ -1,5 +1,6 @@
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
+from rest_framework.negotiation import DefaultContentNegotiation
 
 from counterscope.core.api import no_such_route
 from counterscope_site import deletion_views, views
@@ -16,7 +17,11 @@ urlpatterns = [
     path("", include("annotator.urls")),
     path("", include("generation.urls")),
     path("", include("evaluation.urls")),
-    path("api/v1/schema/", SpectacularAPIView.as_view(), name="api_schema"),
+    path(
+        "api/v1/schema/",
+        SpectacularAPIView.as_view(content_negotiation_class=DefaultContentNegotiation),
+        name="api_schema",
+    ),
     re_path("^api/v1/", no_such_route),
 ]
 handler500 = "counterscope.core.outages.server_error"

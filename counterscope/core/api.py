@@ -7,12 +7,14 @@ from django.http import HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.authentication import TokenScheme
-from rest_framework import authentication, exceptions, serializers
+from rest_framework import authentication, exceptions, negotiation, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from counterscope.core import access
 from counterscope.core.accounts import digest
+from counterscope.core.api_checks import refuse_unknown, refuse_unstorable
+from counterscope.core.api_paging import PAGING, Pages
 from counterscope.core.models import Project, Role, Token, User
 from counterscope.errors import InputError
 
@@ -28,6 +30,13 @@ class TokenAuthentication(authentication.TokenAuthentication):
 class TokenInSchema(TokenScheme):
     target_class = "counterscope.core.api.TokenAuthentication"
     priority = 1
+
+
+class AlwaysJson(negotiation.DefaultContentNegotiation):
+    """Leaves `Accept` and `?format=` to the views that send files."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
 
 
 class ErrorSerializer(serializers.Serializer):
@@ -48,10 +57,39 @@ def project_of(
     return project, access.require(user_of(request), project.pk, role)
 
 
-def body_of(request: Request, shape: type[serializers.Serializer]) -> dict[str, Any]:
-    given = shape(data=request.data)
+def _validated(given: serializers.Serializer, also: tuple[str, ...] = ()) -> dict[str, Any]:
+    refuse_unstorable(given.initial_data)
+    refuse_unknown(given, given.initial_data, also=also)
+    given.is_valid(raise_exception=True)
+    refuse_unstorable(given.validated_data)  # a number may have come as text
+    return dict(given.validated_data)
+
+
+def body_of(
+    request: Request, shape: type[serializers.Serializer], *, lenient: bool = False, **options: Any
+) -> dict[str, Any]:
+    """The checked body. `options` go to the serializer, and `lenient` leaves all checks to it."""
+    given = shape(data=request.data, **options)
+    if not lenient:
+        return _validated(given)
     given.is_valid(raise_exception=True)
     return dict(given.validated_data)
+
+
+def query_of(request: Request, shape: type[serializers.Serializer], **options: Any) -> dict[str, Any]:
+    """The checked filters. Give `extend_schema` the same serializer, in `parameters`."""
+    given = shape(data=request.query_params, **options)
+    for field in given.fields.values():
+        if isinstance(field, serializers.BooleanField):
+            field.default_empty_html = serializers.empty  # unlike an unticked box, it is not false
+    return _validated(given, PAGING)
+
+
+def page_of(request: Request, rows: Any, shape: type[serializers.Serializer], **context: Any) -> Response:
+    """The page that was asked for, of an ordered queryset or a list. Declare `replies(shape(many=True))`."""
+    pages = Pages()
+    shown = shape(pages.paginate_queryset(rows, request), many=True, context=context)
+    return pages.get_paginated_response(shown.data)
 
 
 def replies(shape: Any, status: int = 200) -> dict[Any, Any]:

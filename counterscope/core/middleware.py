@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
@@ -43,9 +43,13 @@ class SignInRequired(LoginRequiredMiddleware):
 class ShowInputErrors(MiddlewareMixin):
     """Show an InputError where the user acted. Views with a form to keep catch it themselves."""
 
-    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> None:
-        if any(isinstance(value, int) and value >= 2**63 for value in kwargs.values()):
-            raise Http404  # no database holds such an id, and SQLite's driver fails on it
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        # No database holds such an id or name, and their drivers fail on them.
+        if not any(one >= 2**63 if isinstance(one, int) else "\0" in str(one) for one in kwargs.values()):
+            return None
+        if request.path.startswith("/api/"):
+            return JsonResponse({"code": "not_found", "detail": "Not found.", "field": None}, status=404)
+        raise Http404
 
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, InputError):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db import connection, transaction
 from django.test import Client
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from counterscope.core import accounts
 from counterscope.core.models import User
@@ -28,6 +29,13 @@ def undone():
     with transaction.atomic(), connection.execute_wrapper(note):
         yield writes
         transaction.set_rollback(True)
+
+
+def holds_a_file(data):
+    values = data.values() if isinstance(data, dict) else ()
+    return any(
+        hasattr(one, "read") for value in values for one in (value if type(value) is list else [value])
+    )
 
 
 @dataclass
@@ -52,15 +60,17 @@ class Site:
             self.tokens[who] = accounts.new_token(user, hostile("token"))
 
     def ask(self, who, method, url, data=None, *, with_token=None, **options):
-        """The API gets a token and JSON, and a page a session and a form."""
+        """The API gets a token and JSON, or multipart with a file, and a page a session and a form."""
         client, is_api = self.client, url.startswith("/api/")
         client.cookies.clear()
         if who != NOBODY and (is_api if with_token is None else with_token):
             options["headers"] = options.get("headers", {}) | {"Authorization": f"Token {self.tokens[who]}"}
         elif who != NOBODY:
             client.cookies[settings.SESSION_COOKIE_NAME] = self.sessions[who]
-        if is_api and method != "GET":
+        if is_api and method != "GET" and not holds_a_file(data):
             options["content_type"] = "application/json"
+        elif is_api and method in ("PUT", "PATCH"):
+            data, options["content_type"] = encode_multipart(BOUNDARY, data), MULTIPART_CONTENT
         response = getattr(client, method.lower())(url, data or {}, **options)
         # Read now, since a stream goes on querying.
         response.body = b"".join(response) if response.streaming else response.content
