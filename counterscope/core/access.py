@@ -56,8 +56,18 @@ def require(user: User, project_id: int, role: str | None) -> dict[str, list[str
     return roles
 
 
+def require_administrator(user: User, act: str) -> None:
+    if not user.is_superuser:
+        raise PermissionDenied(f"Only an administrator can {act}.")
+
+
 def may_create_projects(user: User) -> bool:
     return user.is_superuser or user.memberships.filter(role=Role.LEAD).exists()
+
+
+def require_project_maker(user: User) -> None:
+    if not may_create_projects(user):
+        raise PermissionDenied("Only administrators and leads can create projects.")
 
 
 def project_view(role: str | None = Role.LEAD) -> Callable[[View], View]:

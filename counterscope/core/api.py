@@ -3,7 +3,8 @@
 from typing import Any, cast
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, JsonResponse
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.http import Http404, HttpRequest, JsonResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.authentication import TokenScheme
@@ -16,7 +17,8 @@ from counterscope.core.accounts import digest
 from counterscope.core.api_checks import refuse_unknown, refuse_unstorable
 from counterscope.core.api_paging import PAGING, Pages
 from counterscope.core.models import Project, Role, Token, User
-from counterscope.errors import InputError
+from counterscope.errors import FileFaults, InputError
+from counterscope.tables.faults import faults_of
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
@@ -39,10 +41,26 @@ class AlwaysJson(negotiation.DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
+class FaultSerializer(serializers.Serializer):
+    file = serializers.CharField(allow_null=True)
+    row = serializers.IntegerField(allow_null=True, help_text="Or the line or record, in JSON.")
+    column = serializers.CharField(allow_null=True)
+    cause = serializers.CharField()
+
+
 class ErrorSerializer(serializers.Serializer):
     code = serializers.CharField()
     detail = serializers.CharField()
     field = serializers.CharField(allow_null=True)
+    faults = FaultSerializer(many=True, required=False, help_text="With the code `bad_file`.")
+    faults_url = serializers.CharField(required=False, help_text="Where to get the rows at fault, as CSV.")
+
+
+def _faults_in(error: InputError) -> dict[str, Any]:
+    if not isinstance(error, FileFaults):
+        return {}
+    link = {"faults_url": error.download} if error.download else {}
+    return {"faults": FaultSerializer(faults_of(error), many=True).data, **link}
 
 
 def user_of(request: Request) -> User:
@@ -104,21 +122,30 @@ def no_such_route(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"code": "not_found", "detail": detail, "field": None}, status=404)
 
 
+def _first_fault(errors: Any, path: tuple[str, ...] = ()) -> tuple[tuple[str, ...], exceptions.ErrorDetail]:
+    if isinstance(errors, exceptions.ErrorDetail):
+        return path, errors
+    pairs = errors.items() if isinstance(errors, dict) else enumerate(errors)
+    key, inner = next(pair for pair in pairs if pair[1])
+    unnamed = key in ("detail", "non_field_errors") or (isinstance(errors, list) and isinstance(inner, str))
+    return _first_fault(inner, path if unnamed else (*path, str(key)))
+
+
 def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     from rest_framework.views import exception_handler  # imports this module, through the settings
 
     if isinstance(error, RecursionError):
         error = exceptions.ParseError("The JSON is nested too deeply.")
+    elif isinstance(error, Http404):  # Django's wording would tell an outsider which projects exist
+        error = exceptions.NotFound()
+    elif isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        error = InputError("The request is too large, or has too many parts.", code="too_large")
     if isinstance(error, InputError):
         return Response({"code": error.code, "detail": str(error), "field": error.field}, error.status)
     response = exception_handler(error, context)
     if response is None:
         return None
-    field, detail = next(iter(response.data.items()))
-    while isinstance(detail, list | dict):
-        detail = detail[0] if isinstance(detail, list) else next(iter(detail.values()))
-    if field in ("detail", "non_field_errors"):
-        response.data = {"code": detail.code, "detail": str(detail), "field": None}
-    else:
-        response.data = {"code": detail.code, "detail": f"{field}: {detail}", "field": field}
+    path, said = _first_fault(response.data)
+    place = f"{'.'.join(path)}: " if path else ""
+    response.data = {"code": said.code, "detail": f"{place}{said}", "field": path[0] if path else None}
     return response

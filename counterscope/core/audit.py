@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from counterscope.core.models import Event, User
@@ -60,6 +61,11 @@ class Page:
     newer: int | None
 
 
+def matching(project_id: int | None, topic: str, actor: str) -> QuerySet[Event]:
+    filters = {name: value for name, value in {"topic": topic, "actor": actor}.items() if value}
+    return Event.objects.filter(project=project_id, **filters).order_by("-pk")
+
+
 def read(
     project_id: int | None,
     *,
@@ -69,8 +75,7 @@ def read(
     after: int | None = None,
 ) -> Page:
     """Pages by id and counts nothing, so any page of any filter is one short walk along an index."""
-    filters = {name: value for name, value in {"topic": topic, "actor": actor}.items() if value}
-    log = Event.objects.filter(project=project_id, **filters).order_by("-pk")
+    log = matching(project_id, topic, actor)
     if after is not None:
         events = list(log.filter(pk__gt=after).reverse()[:PAGE_SIZE])[::-1]
     else:

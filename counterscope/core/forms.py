@@ -60,6 +60,8 @@ class SignInForm(AuthenticationForm):
 class NewPasswordForm(PasswordChangeForm):
     """Throttled too, or an unattended screen would allow guesses at the password without end."""
 
+    throttled: throttle.Throttled | None = None
+
     def __init__(self, request: HttpRequest, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(user, *args, **kwargs)
         self.request = request
@@ -71,6 +73,7 @@ class NewPasswordForm(PasswordChangeForm):
         try:
             attempt = throttle.begin(self.request, self.user.get_username())
         except throttle.Throttled as error:
+            self.throttled = error
             raise forms.ValidationError(str(error)) from None
         password = super().clean_old_password()
         throttle.forgive(attempt)

@@ -61,7 +61,10 @@ def server_error(request: HttpRequest) -> HttpResponse:
     """The reply to any error that nothing caught, in middleware too. It must not touch the database."""
     error = sys.exception()
     if not (outage := behind(error)):
-        return unexplained_error(request)
+        if not request.path.startswith("/api/"):
+            return unexplained_error(request)
+        detail = "Something went wrong on the server. Its log has the details."
+        return JsonResponse({"code": "server_error", "detail": detail, "field": None}, status=500)
     response = _reply(request, outage)
     # One line, where Django would log a traceback for every request until the outage ends.
     log_response("%s: %s", outage.code, str(error).partition("\n")[0], response=response, request=request)

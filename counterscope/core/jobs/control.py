@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -86,6 +86,13 @@ def resume(job: Job) -> None:
         job.state, job.error, job.finished_at = State.QUEUED, "", None
         job.save(update_fields=["state", "error", "finished_at"])
     _set_going(job)
+
+
+def jobs_of(project: Project) -> QuerySet[Job]:
+    """Latest first, without the finished ones that nobody asked for."""
+    routine = [name for name, kind in KINDS.items() if kind.routine]
+    listed = project.jobs.exclude(kind__in=routine, state=State.DONE)
+    return listed.select_related("created_by").order_by("-pk")
 
 
 def live_workers() -> list[Worker]:

@@ -3,12 +3,11 @@
 from typing import Any
 
 from django import forms
-from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from counterscope.core import audit
+from counterscope.core import access, audit
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import Project, User
 from counterscope.errors import InputError
@@ -40,7 +39,6 @@ def project_log(request: Request, project: Project) -> HttpResponse:
 
 
 def site_log(request: Request) -> HttpResponse:
-    if not request.user.is_superuser:
-        raise PermissionDenied("Only an administrator can read the site's log.")
+    access.require_administrator(request.user, "read the site's log")
     administrators = User.objects.filter(is_superuser=True)
     return render(request, "site/site_audit.html", _context(request, None, administrators))

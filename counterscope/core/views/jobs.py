@@ -8,15 +8,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from counterscope.core.access import Request, project_view
 from counterscope.core.jobs import control
-from counterscope.core.jobs.kinds import KINDS
-from counterscope.core.models import Project, State
+from counterscope.core.models import Project
 
 
 @project_view()
 def jobs(request: Request, project: Project) -> HttpResponse:
-    routine = [name for name, kind in KINDS.items() if kind.routine]
-    listed = project.jobs.exclude(kind__in=routine, state=State.DONE).select_related("created_by")
-    page = Paginator(listed.order_by("-pk"), 10).get_page(request.GET.get("page"))
+    page = Paginator(control.jobs_of(project), 10).get_page(request.GET.get("page"))
     context = {"page": page, "workers": control.live_workers(), "unserved": control.unserved_queues()}
     return render(request, "jobs/list.html", context)
 
