@@ -27,6 +27,8 @@ class FileFaults(InputError):
     """All that is wrong with a file, so that it can be mended in one go."""
 
     SHOWN = 10
+    # The address of the rows at fault as a file, once an import has stored them.
+    download: str | None = None
 
     def __init__(self, faults: Sequence[str]) -> None:
         self.faults = list(faults)

@@ -2,7 +2,7 @@ from annotator.models.answers import Assignment, Revision, Vote
 from annotator.models.figures import AgreementReport, StoredCount
 from annotator.models.gold import Decision, Gold
 from annotator.models.instructions import Guidelines, SchemaVersion
-from annotator.models.items import Import, Item, ItemChange, ItemQuerySet
+from annotator.models.items import Import, ImportStep, Item, ItemChange, ItemQuerySet
 from annotator.models.releases import Release
 from annotator.models.rounds import (
     HAS_FREE_SLOT,
@@ -24,6 +24,7 @@ __all__ = [
     "Gold",
     "Guidelines",
     "Import",
+    "ImportStep",
     "Item",
     "ItemChange",
     "ItemQuerySet",

@@ -10,7 +10,7 @@ from counterscope.core.models import Project, User
 
 
 class Import(models.Model):
-    """One import of items. They stay hidden until it is finished."""
+    """One import of items or answers. Nothing of it shows until it is finished."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="imports")
     files = models.TextField()
@@ -27,6 +27,17 @@ class Import(models.Model):
 
     def __str__(self) -> str:
         return self.files
+
+
+class ImportStep(models.Model):
+    """A part of an import that cannot be hidden. It waits for the import's end, and goes once done."""
+
+    source = models.ForeignKey(Import, models.CASCADE, related_name="steps")
+    kind = models.CharField(max_length=20)
+    payload = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.kind
 
 
 class ItemQuerySet(models.QuerySet["Item"]):

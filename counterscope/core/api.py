@@ -141,7 +141,8 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     elif isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
         error = InputError("The request is too large, or has too many parts.", code="too_large")
     if isinstance(error, InputError):
-        return Response({"code": error.code, "detail": str(error), "field": error.field}, error.status)
+        said = {"code": error.code, "detail": str(error), "field": error.field}
+        return Response(said | _faults_in(error), error.status)
     response = exception_handler(error, context)
     if response is None:
         return None

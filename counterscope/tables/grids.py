@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from counterscope.tables.table import Record, Table, quoted, refuse
+from counterscope.tables.table import Misshapen, Record, Table, quoted, refuse
 
 SAMPLE_ROWS = 100
 _MOST_TITLE_ROWS = 20
@@ -102,17 +102,17 @@ def grid_table(name: str, grid: Callable[[], Iterable[Record]]) -> Table:
                 yield number, cells
             elif not least <= len(cells) <= most:
                 if _filled(cells):
-                    yield number, _count_fault(len(cells), len(header))
+                    yield number, Misshapen(_count_fault(len(cells), len(header)), cells)
             elif cells[-1] == header[-1] and cells[1:] == header[1:] and _repeats(cells, header):
                 yield number, "the header is repeated here, as when files are joined. Remove this row."
             elif not unnamed:
                 yield number, cells
             elif stray := [index for index in unnamed if index < len(cells) and cells[index].strip()]:
-                yield (
-                    number,
+                cause = (
                     f"column {stray[0] + 1} holds {quoted(cells[stray[0]])}, but has no name in the "
-                    f"header (row {at + 1}). The table needs one header row that names every column.",
+                    f"header (row {at + 1}). The table needs one header row that names every column."
                 )
+                yield number, Misshapen(cause, [*(cells[index] for index in kept), cells[stray[0]]])
             else:
                 yield number, [cells[index] for index in kept]
 

@@ -1,7 +1,10 @@
 """A file's rows as text, whatever its format, with the checks that every format shares."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import zip_longest
+from os.path import commonprefix
 from typing import NamedTuple
 
 from counterscope.errors import FileFaults, InputError
@@ -18,10 +21,32 @@ class Row(NamedTuple):
     cells: dict[str, str]
 
 
-def quoted(text: str) -> str:
+class Misshapen(str):
+    """Why a row does not fit the header, with the cells that it has."""
+
+    cells: Sequence[str]
+
+    def __new__(cls, cause: str, cells: Sequence[str]) -> "Misshapen":
+        made = super().__new__(cls, cause)
+        made.cells = cells
+        return made
+
+
+def printable(text: str) -> str:
+    return _NOT_TEXT.sub("\ufffd", text)
+
+
+def quoted(text: str, most: int = 60) -> str:
     """A user's text, made fit to show in a message."""
-    text = _NOT_TEXT.sub("\ufffd", text if len(text) <= 60 else text[:59] + "…")
-    return f"“{text}”"
+    return f"“{printable(text if len(text) <= most else text[: most - 1] + '…')}”"
+
+
+def contrasted(one: str, other: str, most: int = 300) -> tuple[str, str]:
+    """Two texts, quoted so that the first place where they differ shows."""
+    alike = len(commonprefix([one, other]))
+    if alike > most * 0.8:
+        one, other = ("…" + text[alike - most // 3 :] for text in (one, other))
+    return quoted(one, most), quoted(other, most)
 
 
 def listed(names: Iterable[str], most: int = 30) -> str:
@@ -86,8 +111,15 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """The rows that are not empty. None is given after a faulty one: `FileFaults` lists all faults."""
-        columns = self.columns
         faults: list[str] = []
+        for number, cells in self.sound_rows(faults):
+            if not faults:
+                yield Row(number, dict(zip(self.columns, cells, strict=True)))
+        if faults:
+            raise FileFaults(faults)
+
+    def sound_rows(self, faults: list[str]) -> Iterator[tuple[int, list[str]]]:
+        """Each sound row's number and cells. The others add to `faults`, and reading ends when it is full."""
         for count, (number, cells) in enumerate(self._records(), 1):
             if count > limits.ROWS:
                 raise refuse(self.name, f"there are more than {limits.ROWS:,} rows. Split the file.")
@@ -95,13 +127,38 @@ class Table:
                 faults.append(f"{self.place(number)}: {cells}")
             else:
                 text = "".join(cells)
-                if not _is_sound(text):
-                    for column, cell in zip(columns, cells, strict=True):
-                        if fault := _cell_fault(cell):
-                            faults.append(f"{self.place(number, column)}: {fault}")
-                if not faults and text and not text.isspace():
-                    yield Row(number, dict(zip(columns, cells, strict=True)))
+                if not _is_sound(text) and (found := self._cell_faults(number, cells)):
+                    faults += found
+                elif text and not text.isspace():
+                    yield number, cells
             if len(faults) >= limits.FAULTS:
                 break
-        if faults:
-            raise FileFaults(faults)
+
+    def _cell_faults(self, number: int, cells: list[str]) -> list[str]:
+        faults = zip(self.columns, map(_cell_fault, cells), strict=True)
+        return [f"{self.place(number, column)}: {fault}" for column, fault in faults if fault]
+
+    def rows_numbered(self, numbers: Collection[int]) -> Iterator[Row]:
+        """These rows, sound or not, as far as they can be read and shown."""
+        last = max(numbers, default=0)
+        with suppress(InputError):
+            for number, record in self._records() if last else ():
+                if number > last:
+                    break
+                if number in numbers:
+                    cells = getattr(record, "cells", ()) if isinstance(record, str) else record
+                    shown = [printable(cell[: limits.CELL_CHARACTERS]) for cell in cells[: limits.COLUMNS]]
+                    spare = [f"column {n}" for n in range(len(self.columns) + 1, len(shown) + 1)]
+                    yield Row(number, dict(zip_longest([*self.columns, *spare], shown, fillvalue="")))
+
+    def with_columns(self, values: Mapping[str, str]) -> "Table":
+        """The same rows, with further columns that hold one value throughout."""
+
+        def records() -> Iterator[Record]:
+            for number, cells in self._records():
+                if isinstance(cells, str):
+                    yield number, cells
+                elif "".join(cells).strip():
+                    yield number, [*cells, *values.values()]
+
+        return Table(self.name, [*self.columns, *values], records, self._unit)

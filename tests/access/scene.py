@@ -250,5 +250,6 @@ def _loose_ends(scene):
     control.cancel(output_import.import_later(project, replies, {}, people["lead"]))
     job = trials.try_message(project, "lab", "A message", "en", {}, Sampling())
     assert leases.claim("gpu", "a worker that never ends", job_id=job.pk)
+    project.imports.earliest("pk").steps.create(kind="rounds", payload={})  # as a killed import leaves it
     StoredCount.objects.create(project=project, key="1", job=job)  # only a large project comes by one
     scene.ids["job"] = Job.objects.get(pk=job.pk, state=State.RUNNING).pk
