@@ -1,8 +1,10 @@
 """The questions that votes did not settle, and the rulings on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -14,7 +16,7 @@ from annotator.slots import locked_tasks
 from annotator.values import Values, clean, clean_text
 from counterscope.core import audit
 from counterscope.core.digests import seeded
-from counterscope.core.models import Project, User
+from counterscope.core.models import Project, Role, User
 from counterscope.core.paging import exceeds
 from counterscope.errors import Conflict
 
@@ -70,11 +72,21 @@ def _waiting(project: Project) -> dict[str, int]:
     return dict(by_language.annotate(Count("pk")))
 
 
-def waiting(figures: counts.Counts) -> dict[str, int] | None:
-    """For a page: the length of the queue in each language, from a stored count if it is long."""
-    return figures.read(
+def waiting(figures: counts.Counts, languages: Sequence[str] = ()) -> dict[str, int] | None:
+    """The length of the queue in each language, from a stored count if it is long."""
+    found = figures.read(
         _waiting, large=figures.large and exceeds(queue(figures.project, []), counts.LARGE // 10)
     )
+    return found and {code: number for code, number in found.items() if not languages or code in languages}
+
+
+def overseen(roles: dict[str, list[str]]) -> list[str]:
+    """The languages whose queue and decisions a member with these roles may see; none for all."""
+    if Role.LEAD in roles:
+        return []
+    if Role.ADJUDICATOR not in roles:
+        raise PermissionDenied("This needs the adjudicator role.")
+    return roles[Role.ADJUDICATOR]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Figures that need a scan: counted in the request where that is quick, and else by a job, and stored.
 
 Both ways run the same function. A page that reads a stored count says when it was made, since the note is
-part of every project page. Nothing but pages may read one. See docs/large-projects.md.
+part of every project page. So does the API, in `counted_at`. Nothing else may read one.
+See docs/large-projects.md.
 """
 
 import json

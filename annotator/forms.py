@@ -6,7 +6,6 @@ from django import forms
 from django.forms.utils import flatatt
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
-from django.utils.text import slugify
 
 from annotator import guidelines, items, projects, rounds
 from annotator.item_rows import ALIASES
@@ -44,7 +43,7 @@ class ProjectForm(forms.Form):
         self.fields["schema"].initial = "stereotypes"
 
     def clean_slug(self) -> str:
-        return self.cleaned_data["slug"] or slugify(self.cleaned_data.get("name", ""))[:50] or "study"
+        return self.cleaned_data["slug"] or projects.slug_for(self.cleaned_data.get("name", ""))
 
 
 class UploadForm(forms.Form):

@@ -13,6 +13,7 @@ class Event:
     who: str
     what: str
     detail: str = ""
+    plain: str = ""  # the detail without markup, where it has some
 
 
 def history(item: Item) -> list[Event]:
@@ -20,7 +21,8 @@ def history(item: Item) -> list[Event]:
     events = [Event(source.touched_at, str(source.author or ""), f"Imported from {source.files}")]
     for change in item.changes.all():
         what = f"{change.field.replace('_', ' ').capitalize()} changed. {change.cause}"
-        events.append(Event(change.created_at, "", what, word_diff(change.old, change.new)))
+        plain = f"From “{change.old}” to “{change.new}”"
+        events.append(Event(change.created_at, "", what, word_diff(change.old, change.new), plain))
     answered = set()
     revisions = Revision.objects.filter(assignment__task__item=item).order_by("pk")
     for revision in revisions.select_related("assignment__rater", "assignment__round__schema", "guidelines"):

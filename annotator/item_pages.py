@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 from django.http import QueryDict
 
 from annotator import items
@@ -61,6 +61,15 @@ def page_of(counts: Counts, asked: dict[str, Any], query: QueryDict) -> Page | S
         return Stretch(cursor, ids, PAGE_SIZE, Item.objects.all())
     stored = counts.read(_next_ids, asked, cursor.id, cursor.backward)
     return None if stored is None else Stretch(cursor, stored, PAGE_SIZE, found)
+
+
+def matching(counts: Counts, asked: dict[str, Any]) -> tuple[QuerySet[Item], bool]:
+    """For the API, which reads on until its page is full: the items, and whether they are quick to count."""
+    if not counts.large:
+        return items.search(counts.project, **asked), True
+    if (few := items.search_among_few(counts.project, FEW, **asked)) is not None:
+        return Item.objects.filter(pk__in=list(few.values_list("pk", flat=True))), True
+    return items.search(counts.project, **asked, one_by_one=True), False
 
 
 def _edge(project: Project, asked: dict[str, Any], cursor: Cursor) -> int | None:

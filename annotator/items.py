@@ -15,6 +15,7 @@ from counterscope.core.paging import exceeds
 from counterscope.errors import InputError
 from counterscope.tables.table import quoted
 
+MOST_RELATED = 20
 SHOW = {
     "flagged": "Flagged",
     "commented": "With comments",
@@ -63,6 +64,27 @@ class ItemFinder:
             return item
         where = f" in the language “{language}”" if self.with_key(key) else ""
         raise InputError(f"the project has no item {quoted(key)}{where}.")
+
+
+def with_key(project: Project, key: str) -> QuerySet[Item, int]:
+    return Item.objects.filter(project=project, key=key).values_list("pk", flat=True)
+
+
+def translations(item: Item) -> list[Item]:
+    others = Item.objects.of(item.project).exclude(pk=item.pk)
+    return list(others.filter(parallel_id=item.parallel_id)[:MOST_RELATED]) if item.parallel_id else []
+
+
+def same_text(item: Item) -> list[Item]:
+    others = Item.objects.of(item.project).exclude(pk=item.pk)
+    return list(others.filter(language=item.language, twin_key=item.twin_key)[:MOST_RELATED])
+
+
+def tasks_of(item: Item) -> QuerySet[Task]:
+    """Its tasks outside studies, latest round first, with their answers and gold."""
+    tasks = item.tasks.filter(round__in=Round.objects.of(item.project).exclude(kind=Round.Kind.STUDY))
+    tasks = tasks.select_related("round__schema").order_by("-round")
+    return tasks.prefetch_related("assignments__rater", "gold__decision__rater")
 
 
 def search(

@@ -77,7 +77,7 @@ def _languages(project: Project, round_id: int) -> list[dict[str, Any]]:
 
 
 def shown(counts: Counts, round: Round) -> RoundProgress:
-    """For a page: as `of_round`, but from a stored count if the project or the round is large."""
+    """As `of_round`, but from a stored count if the project or the round is large."""
     found = counts.read(_languages, round.pk, large=counts.large or round_is_large(round))
     return RoundProgress(round, [LanguageProgress(**one) for one in found or []], found is not None)
 
@@ -166,16 +166,17 @@ def _people(project: Project, round_id: int) -> list[dict[str, Any]]:
     return [vars(one) | {"last": one.last and one.last.isoformat()} for one in found]
 
 
-def page_of_people(counts: Counts, round: Round, number: int) -> Page | None:
+def people(counts: Counts, round: Round) -> list[PersonProgress] | None:
     """None while the round has yet to be counted."""
     found = counts.read(_people, round.pk, large=counts.large or round_is_large(round))
-    if found is None:
-        return None
-    page = Paginator(found, PEOPLE_ON_A_PAGE).get_page(number)
-    page.object_list = [
-        PersonProgress(**one | {"last": one["last"] and datetime.fromisoformat(one["last"])}) for one in page
+    return found and [
+        PersonProgress(**one | {"last": one["last"] and datetime.fromisoformat(one["last"])}) for one in found
     ]
-    return page
+
+
+def page_of_people(counts: Counts, round: Round, number: int) -> Page | None:
+    found = people(counts, round)
+    return None if found is None else Paginator(found, PEOPLE_ON_A_PAGE).get_page(number)
 
 
 def _counts(round: Round) -> list[dict]:

@@ -3,6 +3,7 @@
 import re
 
 from django.db import IntegrityError, transaction
+from django.utils.text import slugify
 
 from annotator import guidelines, schema_files
 from annotator.models import SchemaVersion
@@ -20,6 +21,10 @@ def labels_items(schema: Schema) -> bool:
 def built_in_schemas() -> list[Schema]:
     schemas = (schema_files.parse(schema_files.built_in_source(n)) for n in schema_files.built_in_names())
     return [schema for schema in schemas if labels_items(schema)]
+
+
+def slug_for(name: str) -> str:
+    return slugify(name)[:50] or "study"
 
 
 def create_project(

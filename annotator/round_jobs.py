@@ -5,7 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.urls import reverse
 
-from annotator import counts, round_control, rounds
+from annotator import counts, round_control, rounds, slots
 from annotator.models import Round
 from counterscope.core.bulk import Tick, unwatched
 from counterscope.core.formats import counted
@@ -40,6 +40,19 @@ def start_opening(
     return control.submit(job, f"Open “{name}”", project=project, by=by, params=params, url=url)
 
 
+def open_now_or_later(
+    project: Project, by: User, name: str, *, close_pilots: bool = False, **options: Any
+) -> Round | Job:
+    """Open a pilot or a main round, or in a large project start the job that does."""
+    pilots = list(rounds.running_pilots(project)) if close_pilots else []
+    if counts.project_is_large(project):
+        return start_opening(project, by, name, close=[pilot.pk for pilot in pilots], **options)
+    round = rounds.open_round(project, name, **options)
+    for pilot in pilots:
+        round_control.set_status(pilot, Round.Status.CLOSED)
+    return round
+
+
 def made_earlier(work: Work) -> Round | None:
     """The round that an earlier attempt finished, before its worker died."""
     made = Round.objects.filter(project=work.job.project_id, pk=work.job.result.get("round"))
@@ -69,6 +82,8 @@ def _open(work: Work) -> None:
 
 def steer(round: Round, action: str, language: str, tick: Tick = unwatched) -> str:
     """Do it now, and say what came of it."""
+    if action == "release":
+        return f"{counted(slots.release(round.assignments.all()), 'task')} returned to the pool."
     if action == "close_short":
         return f"{counted(round_control.close_short(round, language, tick), 'task')} closed short."
     if action == "reopen_short":
@@ -82,6 +97,15 @@ def takes_long(round: Round, action: str) -> bool:
     if reopens and counts.project_is_large(round.project):
         return True
     return (reopens or action in SHORT_ACTIONS) and counts.round_is_large(round)
+
+
+def steer_now_or_later(round: Round, action: str, language: str, by: User) -> str | Job:
+    """What came of it, or the job if it takes long."""
+    if takes_long(round, action):
+        return start_steering(round, action, language, by)
+    said = steer(round, action, language)
+    counts.expire(round.project)
+    return said
 
 
 def latest_steering(round: Round) -> Job | None:

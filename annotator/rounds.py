@@ -1,12 +1,14 @@
 """Opening rounds, and filling them with tasks."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from annotator import guidelines
@@ -60,7 +62,7 @@ def building(
     name = checked(name, overlap)
     unfinished = Round.objects.filter(project=project, status=Round.Status.BUILDING)
     for abandoned in unfinished.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER):
-        _purge(abandoned)
+        purge(abandoned)
     try:
         with transaction.atomic():
             round = Round.objects.create(
@@ -81,13 +83,13 @@ def building(
     try:
         yield round
     except BaseException:
-        _purge(round)
+        purge(round)
         raise
     round.status = status
     round.save(update_fields=["status", "overlap", "takes_new_items", "imported"])
 
 
-def _purge(round: Round) -> None:
+def purge(round: Round) -> None:
     for ids in paced(list(round.tasks.values_list("pk", flat=True))):
         with transaction.atomic():
             Vote.objects.filter(task__in=ids).delete()
@@ -204,6 +206,22 @@ def _add_missing(round: Round, on_page: Callable[[int], None] = lambda done: Non
 def take_in_new_items(project: Project) -> None:
     for round in Round.objects.of(project).filter(takes_new_items=True).exclude(status=Round.Status.CLOSED):
         _add_missing(round)
+
+
+def round_of(project: Project, pk: int) -> Round:
+    return get_object_or_404(Round.objects.of(project).select_related("project", "schema"), pk=pk)
+
+
+def round_for(project: Project, roles: Collection[str], pk: int) -> Round:
+    """The round, for a lead or for someone who answers or decides its questions."""
+    round = round_of(project, pk)
+    if not (Role.LEAD in roles or round.role in roles or (round.makes_gold and Role.ADJUDICATOR in roles)):
+        raise PermissionDenied(f"This needs the {round.role} role, which a lead of the project can give you.")
+    return round
+
+
+def running_pilots(project: Project) -> QuerySet[Round]:
+    return Round.objects.of(project).filter(kind=Round.Kind.PILOT).exclude(status=Round.Status.CLOSED)
 
 
 def round_named(project: Project, name: str | None, kind: str = Round.Kind.MAIN) -> Round:

@@ -57,6 +57,8 @@ RESERVED = {
     ),
 }
 MOST_POINTS = 101
+# YAML's escapes can spell these, and no database stores them.
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def built_in_names() -> list[str]:
@@ -138,7 +140,7 @@ class _Fields:
         node = self.pairs.get(key)
         if node is None:
             return self.fail(f"“{key}” is missing") if default is None else default
-        if not isinstance(node, yaml.ScalarNode) or not node.value.strip() or "\0" in node.value:
+        if not isinstance(node, yaml.ScalarNode) or not node.value.strip() or NOT_TEXT.search(node.value):
             self.fail(f"“{key}” must be a text", key)
         return node.value.strip()
 

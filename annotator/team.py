@@ -1,7 +1,7 @@
 """A project's members, and what their coming and going does to their tasks."""
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
 from annotator import slots
@@ -9,6 +9,14 @@ from annotator.models import Assignment, Rater, Round
 from counterscope.core import accounts
 from counterscope.core.models import Link, Membership, Project, Role, User
 from counterscope.errors import Conflict
+
+
+def members(project: Project) -> QuerySet[User]:
+    return User.objects.filter(pk__in=project.memberships.values("user"))
+
+
+def invitations(project: Project) -> QuerySet[Link]:
+    return accounts.live_links().filter(project=project, purpose=Link.Purpose.JOIN).order_by("pk")
 
 
 def members_for(project_id: int, role: str, language: str) -> list[User]:

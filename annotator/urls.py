@@ -43,5 +43,5 @@ urlpatterns = [
     path("label/<int:pk>/", labelling.label, name="label"),
     path("label/<int:pk>/<int:assignment_id>/", labelling.task, name="task"),
     path("label/<int:pk>/history/", labelling.history, name="history"),
-    path("api/v1/", include("annotator.api")),
+    path("api/v1/", include("annotator.api.urls")),
 ]

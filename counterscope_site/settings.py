@@ -108,6 +108,7 @@ INSTALLED_APPS = [
     "django.forms",
     "django_htmx",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 MIDDLEWARE = [
@@ -180,6 +181,8 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    # In place of the default, which gives each set of choices a name, and two sets the same one.
+    "POSTPROCESSING_HOOKS": ["counterscope.core.api_schema.close_requests"],
 }
 
 LOGGING = {

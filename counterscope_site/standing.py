@@ -38,6 +38,7 @@ class Duty:
     action: str
     url: str
     waiting: bool
+    round: int | None = None
 
 
 def duties(project: Project, user: User, roles: dict[str, list[str]]) -> list[Duty]:
@@ -54,13 +55,19 @@ def duties(project: Project, user: User, roles: dict[str, list[str]]) -> list[Du
             verb = {Round.Kind.STUDY.value: "Rate replies", Round.Kind.VALIDATION.value: "Check statements"}
             action = verb.get(round.kind, "Label messages") if waiting else "Your answers"
             url = reverse("label" if waiting else "history", args=[round.pk])
-            found.append(Duty(round.name, f"{tally.answered:,} answered, {rest}", action, url, waiting))
+            found.append(
+                Duty(round.name, f"{tally.answered:,} answered, {rest}", action, url, waiting, round.pk)
+            )
     if Role.ADJUDICATOR in roles:
         left = capped(adjudication.queue(project, roles[Role.ADJUDICATOR]))
         url = reverse("adjudicate" if left else "adjudication", args=[project.slug])
         state = f"{left.of('question')} to decide"
         found.append(Duty("Adjudication", state, "Decide" if left else "Decisions", url, bool(left)))
     return found
+
+
+def next_step(steps: list[Step]) -> Step:
+    return next(step for step in steps if not step.done and not step.optional)
 
 
 def _described(rounds: list[RoundProgress], none: str) -> str:
@@ -100,6 +107,7 @@ def steps(counts: Counts) -> tuple[list[Step], list[RoundProgress]]:
     undecided, no_queue = (0, UNCOUNTED) if waiting is None else (sum(waiting.values()), "Nothing waiting")
     outputs = counts.read(_replies, large=are_many(all_outputs(project)))
     reported = StudyReport.objects.filter(project=project).values_list("created_at", flat=True).first()
+    released = project.releases.order_by("pk").values_list("name", flat=True).last()
 
     if not pilots:
         pilot = ("Try the guidelines on 30 messages that everyone labels.", "Open a pilot", url("new_pilot"))
@@ -204,6 +212,13 @@ def steps(counts: Counts) -> tuple[list[Step], list[RoundProgress]]:
                 "See the report",
                 url("report"),
             ),
+        ),
+        Step(
+            "Release",
+            url("releases"),
+            f"Latest: {released}" if released else "The gold as a data set to publish, with its card",
+            bool(released),
+            optional=True,
         ),
         Step(
             "Exports",

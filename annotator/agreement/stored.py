@@ -1,6 +1,7 @@
 """A round's stored report, and the job that brings it up to date."""
 
 import json
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db.models import Count, Max, Q, Sum
@@ -9,12 +10,14 @@ from django.utils import timezone
 
 from annotator.agreement import of_round
 from annotator.counts import Counts, figure, round_is_large
-from annotator.models import AgreementReport, Round
+from annotator.models import AgreementReport, Round, Task
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
 from counterscope.core.models import ACTIVE, Job, Project, User
+from counterscope.core.paging import in_order
+from counterscope.errors import Conflict
 
 
 def inputs(round: Round) -> str:
@@ -38,6 +41,25 @@ def seen_to_be_stale(counts: Counts, round: Round, report: AgreementReport) -> b
     """For a page. In a large round, a change shows only once it has been counted."""
     now = counts.read(_inputs, round.pk, large=round_is_large(round), since=report.created_at)
     return now not in (None, report.inputs)
+
+
+def report_of(round: Round) -> AgreementReport:
+    if report := AgreementReport.objects.filter(round=round).first():
+        return report
+    raise Conflict(
+        "The report has not been computed yet. Open the round's Agreement page, or POST to its agreement/.",
+        code="not_computed",
+    )
+
+
+def disputed_ids(round: Round, report: AgreementReport) -> list[int]:
+    return [] if round.schema.parsed.needs_candidates else report.content["disputed"]["tasks"]
+
+
+def disputed_tasks(ids: Iterable[int]) -> list[Task]:
+    # Not `round.tasks`: SQLite would look for these few among all of the round's.
+    found = Task.objects.select_related("item")
+    return in_order(list(ids), found.prefetch_related("assignments__rater", "gold", "round__schema"))
 
 
 def is_recent(report: AgreementReport) -> bool:

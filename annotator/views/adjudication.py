@@ -1,6 +1,5 @@
 """The adjudicator's pages."""
 
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -22,18 +21,16 @@ def _url(project: Project, row: Gold | Decision) -> str:
 
 @project_view(None)
 def overview(request: Request, project: Project) -> HttpResponse:
-    if not {Role.LEAD, Role.ADJUDICATOR} & set(request.roles):
-        raise PermissionDenied("This needs the adjudicator role.")
-    own = request.roles.get(Role.ADJUDICATOR)
-    languages = [] if Role.LEAD in request.roles else own or []
-    waiting, decided = adjudication.waiting(counts.of(request)), adjudication.decided(project, languages)
+    own, languages = request.roles.get(Role.ADJUDICATOR), adjudication.overseen(request.roles)
+    waiting = adjudication.waiting(counts.of(request), languages)
+    decided = adjudication.decided(project, languages)
     outline = paging.outline(decided.values_list("pk", flat=True), paging.page_number(request.GET), 25)
     page = paging.filled(
         outline, Gold.objects.select_related("task__item", "round__schema", "decision__rater")
     )
     context = {
         "counting": waiting is None,
-        "waiting": [(code, n) for code, n in (waiting or {}).items() if not languages or code in languages],
+        "waiting": list((waiting or {}).items()),
         "mine": own is not None and adjudication.queue(project, own).exists(),
         "page": page,
         "decided": [

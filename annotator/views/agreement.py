@@ -5,17 +5,14 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 
 from annotator import answer_tables, counts
-from annotator.agreement import formats, layout, stored
+from annotator.agreement import downloads, formats, layout, stored
 from annotator.agreement.of_round import MOST_DISPUTED
-from annotator.models import AgreementReport, Task
-from annotator.views.rounds import round_of
-from counterscope.core import audit
+from annotator.models import AgreementReport
+from annotator.rounds import round_of
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import Project, State
-from counterscope.errors import Conflict
 
 
 @project_view()
@@ -35,17 +32,14 @@ def agreement(request: Request, project: Project, pk: int) -> HttpResponse:
         "wait": report and (stored.is_recent(report) or figures.stored),
     }
     if report:
-        ids = [] if round.schema.parsed.needs_candidates else report.content["disputed"]["tasks"]
+        ids = stored.disputed_ids(round, report)
         page = Paginator(ids, 8 if figures.large else MOST_DISPUTED).get_page(request.GET.get("page"))
-        # Not `round.tasks`: SQLite would look for these few among all of the round's.
-        found = Task.objects.select_related("item")
-        tasks = found.prefetch_related("assignments__rater", "gold", "round__schema").in_bulk(page)
         context |= {
             "stored": report,
             "report": report.content,
             "from": layout.provenance(report.content),
             "grids": layout.grids(report.content),
-            "disputed": [answer_tables.named_table(tasks[pk]) for pk in page],
+            "disputed": [answer_tables.named_table(task) for task in stored.disputed_tasks(page)],
             "page": page,
         }
     return render(request, "annotator/agreement.html", context)
@@ -56,14 +50,4 @@ def download(request: Request, project: Project, pk: int, format: str) -> HttpRe
     round = round_of(project, pk)
     if format not in formats.DOWNLOADS:
         raise Http404
-    report = AgreementReport.objects.filter(round=round).first()
-    if report is None:
-        raise Conflict("The report has not been computed yet. Open the round's Agreement page first.")
-    content = dict(report.content)
-    if report.inputs != stored.inputs(round):
-        outdated = f"Computed on {report.created_at:%Y-%m-%d at %H:%M} UTC; the round has changed since."
-        content["notes"] = [outdated, *content["notes"]]
-    write, content_type = formats.DOWNLOADS[format]
-    audit.record(project.pk, audit.Topic.EXPORTS, f"Exported the agreement in “{round}” as {format}.")
-    disposition = content_disposition_header(True, f"{project.slug}-{round.name}-agreement.{format}")
-    return HttpResponse(write(content), content_type, headers={"Content-Disposition": disposition})
+    return downloads.download(round, format)

@@ -6,10 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.text import Truncator
 
-from annotator import answer_tables, counts, gold, item_history, item_pages, projects
+from annotator import answer_tables, counts, gold, item_history, item_pages, items, projects
 from annotator.diffs import word_diff
 from annotator.forms import ItemFilter
-from annotator.models import Item, Round
+from annotator.models import Item
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import Project
 
@@ -47,20 +47,14 @@ def item_list(request: Request, project: Project) -> HttpResponse:
 
 @project_view()
 def item_detail(request: Request, project: Project, pk: int) -> HttpResponse:
-    all_items = Item.objects.of(project)
-    item = get_object_or_404(all_items, pk=pk)
-    tasks = item.tasks.filter(round__in=Round.objects.of(project).exclude(kind=Round.Kind.STUDY))
-    tasks = tasks.select_related("round__schema").prefetch_related(
-        "assignments__rater", "gold__decision__rater"
-    )
-    others = all_items.exclude(pk=pk)
+    item = get_object_or_404(Item.objects.of(project).select_related("project"), pk=pk)
     context = {
         "item": item,
         "extra": sorted(item.extra.items()),
         "rewrite": item.original_text and word_diff(item.original_text, item.text),
-        "translations": others.filter(parallel_id=item.parallel_id)[:20] if item.parallel_id else [],
-        "twins": others.filter(language=item.language, twin_key=item.twin_key)[:20],
-        "tables": [answer_tables.named_table(task) for task in tasks.order_by("-round")],
+        "translations": items.translations(item),
+        "twins": items.same_text(item),
+        "tables": [answer_tables.named_table(task) for task in items.tasks_of(item)],
         "history": item_history.history(item),
     }
     return render(request, "annotator/item.html", context)

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -19,12 +18,8 @@ from counterscope.core.models import Link, Project, Role, User
 PAGE_SIZE = 25
 
 
-def _members(project: Project) -> QuerySet[User]:
-    return User.objects.filter(pk__in=project.memberships.values("user"))
-
-
 def _member(project: Project, pk: int) -> User:
-    return get_object_or_404(_members(project), pk=pk)
+    return get_object_or_404(team.members(project), pk=pk)
 
 
 def _languages(project: Project) -> list[str]:
@@ -36,16 +31,14 @@ def _languages(project: Project) -> list[str]:
 
 def _page(request: Request, project: Project, **more: Any) -> HttpResponse:
     members: dict[User, dict[str, list[str]]] = {}
-    page = Paginator(_members(project).order_by("username"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(team.members(project).order_by("username"), PAGE_SIZE).get_page(request.GET.get("page"))
     shown = project.memberships.filter(user__in=list(page)).select_related("user")
     for held in shown.order_by("user__username", "role"):
         members.setdefault(held.user, {})[held.role] = held.languages
     context = {
         "members": members,
         "page": page,
-        "invitations": accounts.live_links()
-        .filter(project=project, purpose=Link.Purpose.JOIN)
-        .order_by("pk"),
+        "invitations": team.invitations(project),
         "form": RolesForm(_languages(project), held={Role.ANNOTATOR: []}),
     }
     return render(request, "annotator/people.html", context | more)

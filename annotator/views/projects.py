@@ -1,6 +1,5 @@
 """Creating a project."""
 
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -12,8 +11,7 @@ from counterscope.core.forms import errors_on
 
 
 def new_project(request: Request) -> HttpResponse:
-    if not access.may_create_projects(request.user):
-        raise PermissionDenied("Only administrators and leads can create projects.")
+    access.require_project_maker(request.user)
     form = ProjectForm(request.POST or None)
     if form.is_valid():
         given = form.cleaned_data

@@ -5,7 +5,6 @@ A new route needs a row here. Whoever a row does not name must be refused.
 
 from annotator.answer_form import PREFIX
 from annotator.models import Gold
-from counterscope.core.models import Token
 from generation.models import Endpoint
 from tests import team
 from tests.access import table_api, table_api_findings, table_exports, table_imports
@@ -21,7 +20,6 @@ from tests.access.acts import (
     form,
     get,
     post,
-    put,
 )
 from tests.access.scene import PASSWORD, hostile, rating, upload
 from tests.access.visitors import OUTSIDER
@@ -34,10 +32,6 @@ def _endpoint(site):
 def _endpoint_form(site):
     address = {"url": site.server.url, "server": "other", "concurrency": 1, "timeout": 9}
     return address | {"name": "new", "model": hostile("endpoint-model")}
-
-
-def _token(site):
-    return Token.objects.get(user=site.people["annotator"]).pk
 
 
 def _decision(site):
@@ -74,15 +68,13 @@ SITE = {
     "logout/": [post(SIGNED_IN)],
     "link/<str:secret>/": form(ANYONE, "secret", data=NEW_ACCOUNT),
     "account/": form(SIGNED_IN, data={"action": "token", "name": "new"}, status=200),
-    "account/tokens/<int:pk>/revoke/": [post({"annotator"}, _token, **OWN)],
+    "account/tokens/<int:pk>/revoke/": [post({"annotator"}, table_api.annotators_token, **OWN)],
     "audit/": [get(ADMINISTRATORS)],
     "projects/new/": form(LEADS | {OUTSIDER}, data={"name": "New", "schema": "stereotypes"}),
     "projects/deleted/<slug:slug>/restore/": [post(LEADS, **OWN)],
     "endpoints/": form(ADMINISTRATORS, data=_endpoint_form),
     "endpoints/<int:pk>/": form(ADMINISTRATORS, _endpoint, data=_endpoint_form),
     "endpoints/<int:pk>/remove/": [post(ADMINISTRATORS, _endpoint)],
-    "api/v1/schema/": [get(ANYONE)],
-    "api/v1/projects/": [get(SIGNED_IN)],
     "^api/v1/": [get(ANYONE, status=404)],
 }
 LABELLING = {
@@ -94,21 +86,6 @@ LABELLING = {
         get({"evaluator"}, "study", "rating", **OWN),
         post({"evaluator"}, "study", "rating", data=RATING, **OWN),
     ],
-    "api/v1/projects/<slug:slug>/rounds/": [get(MEMBERS)],
-    "api/v1/projects/<slug:slug>/adjudication/": [get(ADJUDICATORS)],
-    "api/v1/projects/<slug:slug>/adjudication/<int:task>/<slug:question>/": [
-        put(ADJUDICATORS, "task", "question", data={"value": "NO"})
-    ],
-    "api/v1/rounds/<int:pk>/next/": [
-        post(ANNOTATORS, "pilot", status=200),
-        post(EVALUATORS, "study", status=204, writes=False),
-    ],
-    "api/v1/rounds/<int:pk>/assignments/": [get(ANNOTATORS, "round"), get(EVALUATORS, "study")],
-    "api/v1/assignments/<int:pk>/answer/": [
-        put({"annotator"}, "lease", data={"values": team.NO}, **OWN),
-        put({"evaluator"}, "rating", data={"values": rating() | {"preferred": 2}}, **OWN),
-    ],
-    "api/v1/assignments/<int:pk>/skip/": [post({"annotator"}, "lease", status=200, **OWN)],
 }
 IN_A_PROJECT = {
     "": [get(MEMBERS)],

@@ -27,7 +27,7 @@ from generation.models import Endpoint
 from generation.plans import Design, make_plan
 from generation.selection import Selection
 from tests import team
-from tests.access import scene, table
+from tests.access import scene, table, table_api
 from tests.access.scene import hostile
 from tests.access.table import ANYONE, MEMBERS, OF_THE_PROJECT, RESTORE, TABLE
 from tests.access.visitors import ADMINISTRATOR, NOBODY, OUTSIDER, undone
@@ -72,7 +72,7 @@ def refusal(route, act, who):
 
 @pytest.mark.parametrize("route", TABLE)
 def test_a_route_serves_those_in_the_table_and_refuses_the_rest(site, route):
-    if route == RESTORE:
+    if route in (RESTORE, table_api.RESTORE):
         deletion.delete(Project.objects.get(slug="ours"), hostile("project"))
     for act in TABLE[route]:
         url = act.url(route, site)

@@ -62,6 +62,8 @@ class Site:
     def ask(self, who, method, url, data=None, *, with_token=None, **options):
         """The API gets a token and JSON, or multipart with a file, and a page a session and a form."""
         client, is_api = self.client, url.startswith("/api/")
+        if is_api and method == "DELETE":  # it has no body
+            data, options["query_params"] = None, data
         client.cookies.clear()
         if who != NOBODY and (is_api if with_token is None else with_token):
             options["headers"] = options.get("headers", {}) | {"Authorization": f"Token {self.tokens[who]}"}

@@ -1,0 +1,139 @@
+"""A rater's work. Nothing here may reveal another's answer or a reply's origin."""
+
+from typing import Any
+
+from django.http import Http404
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotator import answers, assignment
+from annotator.models import Assignment, Task
+from annotator.votes import candidates_as_seen
+from counterscope.core.api import body_of, page_of, replies, user_of
+
+NO_TASK_HEADER = "Counterscope-No-Task"
+
+
+class ShownItemSerializer(serializers.Serializer):
+    """A task's item as its rater sees it, with any further fields that the schema shows."""
+
+    id = serializers.CharField(source="item.key")
+    text = serializers.CharField()
+    language = serializers.CharField()
+
+    def to_representation(self, task: Task) -> dict[str, Any]:
+        shown = {name: task.shown(name) for name in ("context", *task.round.schema.parsed.show)}
+        return super().to_representation(task) | shown
+
+
+class CandidateSerializer(serializers.Serializer):
+    position = serializers.IntegerField()
+    text = serializers.CharField()
+
+
+class AssignmentSerializer(serializers.ModelSerializer):
+    item = ShownItemSerializer(source="task")
+    candidates = serializers.SerializerMethodField()
+    counted = serializers.BooleanField()
+
+    class Meta:
+        model = Assignment
+        fields = [
+            *("id", "round", "item", "candidates", "state", "counted", "revision"),
+            *("values", "comment", "flagged", "expires_at"),
+        ]
+
+    @extend_schema_field(CandidateSerializer(many=True))
+    def get_candidates(self, assignment: Assignment) -> list[dict[str, Any]]:
+        seen = enumerate(candidates_as_seen(assignment), 1)
+        return [{"position": position, "text": candidate.text} for position, candidate in seen]
+
+
+class SkipSerializer(serializers.Serializer):
+    comment = serializers.CharField(required=False, allow_blank=True)
+    flagged = serializers.BooleanField(required=False)
+
+
+class AnswerSerializer(SkipSerializer):
+    values = serializers.DictField()
+    revision = serializers.IntegerField(required=False, allow_null=True, help_text="The one last seen.")
+
+
+class TallySerializer(serializers.Serializer):
+    answered = serializers.IntegerField()
+    skipped = serializers.IntegerField()
+    left = serializers.IntegerField(help_text=f"Counted up to {assignment.MOST_COUNTED:,}.")
+    more = serializers.BooleanField(help_text="More may be left than were counted.")
+
+
+@extend_schema(tags=["labelling"])
+class Next(APIView):
+    @extend_schema(
+        operation_id="next_assignment",
+        request=None,
+        responses=replies(AssignmentSerializer) | {204: None},
+        parameters=[
+            OpenApiParameter(NO_TASK_HEADER, str, "header", enum=list(assignment.NoTask), response=[204])
+        ],
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Your open assignment, or a new lease. A 204 says why there is none in a header."""
+        found = assignment.next_assignment(assignment.desk_in(user_of(request), pk))
+        if isinstance(found, assignment.NoTask):
+            return Response(status=204, headers={NO_TASK_HEADER: found.value})
+        return Response(AssignmentSerializer(found).data)
+
+
+@extend_schema(tags=["labelling"])
+class History(APIView):
+    @extend_schema(responses=replies(AssignmentSerializer(many=True)))
+    def get(self, request: Request, pk: int) -> Response:
+        """Your answers and skips in a round that is not closed, latest first."""
+        done = assignment.desk_in(user_of(request), pk).history
+        return page_of(
+            request, done.select_related("task__item", "task__round__schema"), AssignmentSerializer
+        )
+
+
+@extend_schema(tags=["labelling"])
+class Tally(APIView):
+    @extend_schema(responses=replies(TallySerializer))
+    def get(self, request: Request, pk: int) -> Response:
+        """How many of the round's tasks you have done, and how many are left for you."""
+        return Response(TallySerializer(assignment.tally(assignment.desk_in(user_of(request), pk))).data)
+
+
+@extend_schema(tags=["labelling"])
+class OneAssignment(APIView):
+    @extend_schema(responses=replies(AssignmentSerializer))
+    def get(self, request: Request, pk: int) -> Response:
+        """One of your assignments. Answers in a closed round, or in a pilot before a main one, are hidden."""
+        desk, held = assignment.own_assignment(user_of(request), pk)
+        if held.done_at and desk.sealed:
+            raise Http404
+        return Response(AssignmentSerializer(held).data)
+
+
+@extend_schema(tags=["labelling"])
+class Answer(APIView):
+    @extend_schema(
+        operation_id="save_answer", request=AnswerSerializer, responses=replies(AssignmentSerializer)
+    )
+    def put(self, request: Request, pk: int) -> Response:
+        """Save or revise your answer. Repeating a request changes nothing."""
+        desk, held = assignment.own_assignment(user_of(request), pk)
+        saved = answers.answer(desk.round, held, **body_of(request, AnswerSerializer, lenient=True))
+        return Response(AssignmentSerializer(saved).data)
+
+
+@extend_schema(tags=["labelling"])
+class Skip(APIView):
+    @extend_schema(request=SkipSerializer, responses=replies(AssignmentSerializer))
+    def post(self, request: Request, pk: int) -> Response:
+        """Pass the task on to someone else."""
+        _, held = assignment.own_assignment(user_of(request), pk)
+        skipped = answers.skip(held, **body_of(request, SkipSerializer, lenient=True))
+        return Response(AssignmentSerializer(skipped).data)

@@ -1,0 +1,17 @@
+// Swagger UI, with the token taken from the page's own field.
+const root = document.getElementById("api");
+
+SwaggerUIBundle({
+  domNode: root,
+  url: root.dataset.document,
+  deepLinking: true,
+  docExpansion: "list",
+  defaultModelsExpandDepth: -1,
+  tryItOutEnabled: true,
+  validatorUrl: null,
+  requestInterceptor(request) {
+    const token = document.getElementById("token").value.trim().replace(/^Token\s+/, "");
+    if (token && !request.loadSpec) request.headers.Authorization = `Token ${token}`;
+    return request;
+  },
+});
