@@ -14,6 +14,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from annotator import slots
@@ -77,30 +78,26 @@ def seat_of(round: Round, rater: Rater) -> Seat:
 
 
 @prepared
-def _round(round_id: int) -> QuerySet[Round]:
-    rounds = Round.objects.exclude(status=Round.Status.BUILDING)
-    return rounds.filter(pk=round_id).select_related("project", "schema")
-
-
-@prepared
-def _seats(round_id: int, project_id: int, user_id: int) -> QuerySet[Seat]:
-    return Seat.objects.filter(round=round_id, rater__project=project_id, rater__user=user_id)
+def _seats(round_id: int, user_id: int) -> QuerySet[Seat]:
+    seats = Seat.objects.filter(round=round_id, rater__user=user_id)
+    return seats.select_related("round__project", "round__schema")
 
 
 def desk_in(user: User, round_id: int) -> Desk:
-    if not (found := _round(round_id)):
+    seats = _seats(round_id, user.pk)
+    round = seats[0].round if seats else get_object_or_404(Round, pk=round_id)
+    if round.status == Round.Status.BUILDING:
         raise Http404
-    round = found[0]
     spoken = access.require(user, round.project_id, round.role)[round.role]
-    (seat,) = _seats(round.pk, round.project_id, user.pk) or [seat_of(round, rater_for(round.project, user))]
+    (seat,) = seats or [seat_of(round, rater_for(round.project, user))]
     languages = [code for code in round.languages if not spoken or code in spoken]
     return Desk(round, seat, languages, namesakes(round.project_id, user.username))
 
 
 @prepared
 def _own(assignment_id: int, user_id: int) -> QuerySet[Assignment]:
-    own = Assignment.objects.filter(pk=assignment_id, rater__user=user_id).select_related("task__item")
-    return own.defer("leased_at", "expires_at", "task__item__extra")
+    own = Assignment.objects.filter(pk=assignment_id, rater__user=user_id).select_related("task")
+    return own.defer("leased_at", "expires_at")
 
 
 def own_assignment(user: User, assignment_id: int) -> tuple[Desk, Assignment]:

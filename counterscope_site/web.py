@@ -18,6 +18,8 @@ if __name__ == "__main__":
         port=int(sys.argv[2]),
         interface=Interfaces.WSGI,
         blocking_threads=THREADS,
+        # A new thread must connect to the database and prepare its statements, so idle ones are kept.
+        blocking_threads_idle_timeout=600,
         websockets=False,
         log_level=LogLevels.error,
         workers_kill_timeout=3,

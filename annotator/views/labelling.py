@@ -106,9 +106,9 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
         else:
             values = answer_form.posted_values(desk.round.schema.parsed, data, len(held.order))
             revision = int(data["revision"]) if data.get("revision", "").isdecimal() else None
-            text = (
-                data.get("text", "") if data.get("text") in (held.text_digest, held.task.text_digest) else ""
-            )
+            text = data.get("text", "")
+            if text != held.text_digest and text != held.task.text_digest:  # the second needs a query
+                text = ""
             saved = answers.answer(desk.round, held, values, revision=revision, text_digest=text, **remarks)
     except Conflict as conflict:
         if conflict.code != "stale_revision":

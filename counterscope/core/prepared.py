@@ -1,8 +1,8 @@
 """Queries whose SQL is made once, for the few that run on every answer.
 
-Django takes several times longer to write a query's SQL than the database takes to run it. Use this only
-where a benchmark shows the gain. It leans on the ORM's compiler, so tests/core/test_prepared.py holds it to
-the ORM's results.
+Django takes several times longer to write a query's SQL, and PostgreSQL to plan it, than either database
+takes to run it. Use this only where a benchmark shows the gain. It leans on the ORM's compiler, so
+tests/core/test_prepared.py holds it to the ORM's results.
 """
 
 from collections.abc import Callable, Sequence
@@ -65,9 +65,40 @@ def _literal(constant: Any) -> str | None:
     return f"'{constant}'" if isinstance(constant, str) and constant.isidentifier() else None
 
 
+class _Statement:
+    """SQL with a cursor of its own. On PostgreSQL that binds on the server, which then keeps the plan."""
+
+    def __init__(self, connection: Any, sql: str) -> None:
+        self.connection, self.sql = connection, sql
+        self.cursor: Any = None
+
+    def execute(self, params: Sequence[Any]) -> Any:
+        connection = self.connection
+        connection.close_if_health_check_failed()
+        if (
+            connection.connection is None
+            or getattr(self.cursor, "connection", None) is not connection.connection
+        ):
+            connection.ensure_connection()
+            self.cursor = self._new_cursor()
+        # Wrapped anew each time, as that is where Django logs queries and translates errors.
+        cursor = connection._prepare_cursor(self.cursor)
+        cursor.execute(self.sql, params)
+        if connection.queries_logged:  # psycopg does not tell Django the text of a prepared statement
+            connection.queries_log[-1]["sql"] = self.sql
+        return cursor
+
+    def _new_cursor(self) -> Any:
+        if self.connection.vendor != "postgresql":
+            return self.connection.create_cursor()
+        from django.db.backends.postgresql.base import ServerBindingCursor
+
+        return ServerBindingCursor(self.connection.connection)
+
+
 class _Select:
     def __init__(self, build: Callable[..., QuerySet], shape: tuple[Any, ...], connection: Any) -> None:
-        self.adapt_time = connection.ops.adapt_datetimefield_value
+        self.operations = connection.ops
         numbers, stand_ins = count(), []
 
         def stand_in(kind: type) -> Any:
@@ -83,7 +114,8 @@ class _Select:
         sql, params = compiler.as_sql()
         # SQLite plans a statement anew each time if a partial index depends on a parameter's value.
         literals = [None if one in adapted else _literal(one) for one in params]
-        self.sql = sql.replace("%%", "%%%%") % tuple(literal or "%s" for literal in literals)
+        sql = sql.replace("%%", "%%%%") % tuple(literal or "%s" for literal in literals)
+        self.statement = _Statement(connection, sql)
         self.params = [one for one, literal in zip(params, literals, strict=True) if not literal]
         if any(one not in self.params for one in adapted):
             raise TypeError(
@@ -95,7 +127,9 @@ class _Select:
         vars(self.queryset.query)["get_compiler"] = lambda *args, **kwargs: compiler
 
     def adapted(self, value: Any) -> Any:
-        return self.adapt_time(value) if isinstance(value, datetime) else value
+        if type(value) is int:  # of one width, since PostgreSQL prepares a statement for each
+            return self.operations.adapt_integerfield_value(value, "BigIntegerField")
+        return self.operations.adapt_datetimefield_value(value) if isinstance(value, datetime) else value
 
     def rows(self, values: Sequence[Any]) -> list[Any]:
         if self.queryset.query.select_for_update and not self.compiler.connection.in_atomic_block:
@@ -103,7 +137,11 @@ class _Select:
         params = list(self.params)
         for at, argument in self.places:
             params[at] = self.adapted(values[argument])
-        self.compiler.as_sql = lambda: (self.sql, params)
+        if not (found := self.statement.execute(params).fetchall()):
+            return []
+        self.compiler.execute_sql = lambda *args, **kwargs: [
+            [row[: self.compiler.col_count] for row in found]
+        ]
         return list(self.queryset._iterable_class(self.queryset))
 
 
@@ -121,15 +159,13 @@ def insert(rows: Sequence[M]) -> Sequence[M]:
         marks = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
         columns = ", ".join(name(field.column) for field in fields)
         sql = f"INSERT INTO {name(meta.db_table)} ({columns}) VALUES {marks} RETURNING {name(meta.pk.column)}"
-        statements[model, len(rows)] = sql, fields
-    sql, fields = statements[model, len(rows)]
+        statements[model, len(rows)] = _Statement(connection, sql), fields
+    statement, fields = statements[model, len(rows)]
     values = [
         field.get_db_prep_save(field.pre_save(row, True), connection) for row in rows for field in fields
     ]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        for row, (pk,) in zip(rows, sorted(cursor.fetchall()), strict=True):
-            row.pk, row._state.adding, row._state.db = pk, False, connection.alias
+    for row, (pk,) in zip(rows, sorted(statement.execute(values).fetchall()), strict=True):
+        row.pk, row._state.adding, row._state.db = pk, False, connection.alias
     return rows
 
 
@@ -141,10 +177,8 @@ def update(row: Model, *names: str) -> None:
         fields: list[Any] = list(map(meta.get_field, names))
         changes = ", ".join(f"{name(field.column)} = %s" for field in fields)
         sql = f"UPDATE {name(meta.db_table)} SET {changes} WHERE {name(meta.pk.column)} = %s"
-        statements[type(row), names] = sql, fields
-    sql, fields = statements[type(row), names]
+        statements[type(row), names] = _Statement(connection, sql), fields
+    statement, fields = statements[type(row), names]
     values = [field.get_db_prep_save(field.pre_save(row, False), connection) for field in fields]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, [*values, row.pk])
-        if cursor.rowcount != 1:
-            raise LookupError(f"{row._meta.object_name} {row.pk} is not in the database.")
+    if statement.execute([*values, row.pk]).rowcount != 1:
+        raise LookupError(f"{row._meta.object_name} {row.pk} is not in the database.")

@@ -11,7 +11,7 @@ from tests import team
 
 ANSWER = {f"q:{name}": value for name, value in team.yes().items()}
 # With the session and the user. PostgreSQL also locks the rater's seat.
-QUERIES, FOR_GOLD = 22, 5
+QUERIES, FOR_GOLD = 21, 5
 
 
 class Tab:

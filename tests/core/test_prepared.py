@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from django.db import transaction
+from django.db import IntegrityError, connection, transaction
 from django.forms.models import model_to_dict
 from django.utils import timezone
 
@@ -52,6 +52,31 @@ def test_rows_equal_the_orms_for_any_arguments(project):
 def test_a_query_that_changes_its_argument_is_refused(db, build):
     with pytest.raises(TypeError, match="cannot be prepared"):
         prepared(build)("a")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_statements_outlive_an_error_and_a_new_connection():
+    project = team.new_project()
+    team.add_items(project, 1)
+    item, keys = Item.objects.get(), prepared(lambda pk: Item.objects.filter(pk=pk).values_list("key"))
+    assert keys(item.pk) == [(item.key,)]
+    for _ in range(2):
+        twin = Item(project=project, source_id=item.source_id, key=item.key, language=item.language)
+        with pytest.raises(IntegrityError), transaction.atomic():
+            insert([twin])
+        assert keys(item.pk) == [(item.key,)]
+        connection.close()
+
+
+def test_postgresql_keeps_one_plan_for_ids_of_any_size_and_none_for_other_queries(db):
+    keys = prepared(lambda pk: Item.objects.filter(pk=pk).values_list("twin_key"))
+    assert [keys(pk) for pk in (1, 10**6, 10**12)] == [[]] * 3
+    assert not Item.objects.filter(pk=1).values_list("twin_key", "key")
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            start = 'SELECT "annotator_item"."twin_key"%'
+            cursor.execute("SELECT count(*) FROM pg_prepared_statements WHERE statement LIKE %s", [start])
+            assert cursor.fetchone() == (1,)
 
 
 def test_writes_store_what_the_orm_would(project):
