@@ -7,7 +7,16 @@ from annotator.answer_form import PREFIX
 from annotator.models import Gold
 from generation.models import Endpoint
 from tests import team
-from tests.access import table_api, table_api_findings, table_exports, table_imports
+from tests.access import (
+    table_api,
+    table_api_findings,
+    table_care,
+    table_exports,
+    table_imports,
+    table_quality,
+    table_raters,
+    table_training,
+)
 from tests.access.acts import (
     ADJUDICATORS,
     ADMINISTRATORS,
@@ -162,7 +171,8 @@ IN_A_PROJECT = {
     "report/download/<slug:format>/": [get(LEADS, "html"), get(LEADS, "zip")],
 }
 OF_THE_PROJECT = LABELLING | {f"p/<slug:slug>/{route}": acts for route, acts in IN_A_PROJECT.items()}
-for part in (table_api, table_api_findings, table_exports, table_imports):
+PARTS = (table_api, table_api_findings, table_care, table_exports, table_imports, table_quality)
+for part in (*PARTS, table_raters, table_training):
     SITE |= part.SITE
     OF_THE_PROJECT |= part.OF_THE_PROJECT
 TABLE = SITE | OF_THE_PROJECT

@@ -1,0 +1,4 @@
+"""Who may do what in the pages on quality."""
+
+SITE = {}
+OF_THE_PROJECT = {}

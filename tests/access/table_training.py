@@ -1,0 +1,4 @@
+"""Who may do what in training and checks."""
+
+SITE = {}
+OF_THE_PROJECT = {}
