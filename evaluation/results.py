@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from counterscope.measures import Mean, mean_interval, share_interval
 from evaluation.comparisons.pairing import Group
 from evaluation.models import Study
-from evaluation.sources import Measure, choice_in, study_source
+from evaluation.sources import Measure, Source, choice_in, study_source
 
 Bounds = tuple[float, float]
 
@@ -34,6 +34,11 @@ class Results:
     raters: int
 
 
+def chance_in(study: Study) -> float:
+    """The share of first choices that each condition would get by luck."""
+    return 1 / (2 if study.design == Study.Design.PAIRS else len(study.conditions))
+
+
 def mean_of(group: Group, name: str, measure: Measure, condition: str) -> Mean:
     """A mean whose interval stays on the scale. Equal values say nothing of the spread, and get none."""
     values = list(group.means(name, condition).values())
@@ -54,7 +59,12 @@ def picks_of(group: Group, name: str, condition: str) -> int:
 
 
 def results(study: Study) -> list[Results]:
-    source = study_source(study)
+    return of_source(study_source(study))
+
+
+def of_source(source: Source) -> list[Results]:
+    study = source.study
+    assert study
     choice = question.name if (question := choice_in(study.round.schema.parsed)) else ""
     tables = []
     for (language, _), group in source.groups().items():

@@ -1,8 +1,7 @@
 """Planning a blind study on a sample of the outputs, and opening it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,12 +17,28 @@ from counterscope.tables.table import listed
 from evaluation import blinding, designs, study_power, study_sample
 from evaluation.models import Reply, Study
 from generation.models import Output
-from generation.outputs import current_outputs
+from generation.outputs import conditions_by_model
 
 SCHEMA = designs.SCHEMAS[Study.Design.RATINGS]
 SAMPLE = 40
 PAPER_CONDITIONS = ("A", "B", "C", "D")
 MOST_CONDITIONS = 9
+
+
+@dataclass(frozen=True)
+class Choices:
+    """`sample` counts messages in each language: the same ones, in proportion by target and subset."""
+
+    name: str
+    model: str | None = None
+    conditions: Sequence[str] | None = None
+    sample: int = SAMPLE
+    overlap: int = rounds.OVERLAP
+    seed: int | None = None
+    schema_source: str | None = None
+    design: str | None = None
+    reference: bool = False
+    languages: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -69,14 +84,6 @@ class Plan:
         return fingerprint(settings, self.counts, shown)
 
 
-def conditions_by_model(project: Project) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = defaultdict(list)
-    pairs = current_outputs(project).order_by("model", "condition").values_list("model", "condition")
-    for model, condition in pairs.distinct():
-        found[model].append(condition)
-    return dict(found)
-
-
 def usual_conditions(available: Sequence[str]) -> list[str]:
     of_paper = [name for name in PAPER_CONDITIONS if name in available]
     return of_paper if len(of_paper) > 1 else [name for name in available if normal(name) != Study.REFERENCE]
@@ -106,42 +113,36 @@ def _chosen(project: Project, model: str | None, conditions: Sequence[str] | Non
     return model, chosen
 
 
-def plan_study(
-    project: Project,
-    name: str,
-    *,
-    model: str | None = None,
-    conditions: Sequence[str] | None = None,
-    sample: int = SAMPLE,
-    overlap: int = rounds.OVERLAP,
-    seed: int | None = None,
-    schema_source: str | None = None,
-    design: str | None = None,
-    reference: bool = False,
-    languages: Sequence[str] = (),
-) -> Plan:
-    """Check the choices and draw the sample, storing nothing.
-
-    `sample` is the number of messages in each language: the same ones, in proportion by target and subset.
-    """
-    model, conditions = _chosen(project, model, conditions)
-    labels = [*conditions, *[Study.REFERENCE] * reference]
-    if not 2 <= len(labels) <= MOST_CONDITIONS:
+def checked(project: Project, choices: Choices) -> Choices:
+    """With every default filled in. It refuses all that can be refused without reading the replies."""
+    model, conditions = _chosen(project, choices.model, choices.conditions)
+    if not 2 <= len(conditions) + choices.reference <= MOST_CONDITIONS:
         raise InputError(
             f"A study compares 2 to {MOST_CONDITIONS} conditions, the reference among them.",
             field="conditions",
         )
-    design, source = designs.design_and_source(design, schema_source)
+    design, source = designs.design_and_source(choices.design, choices.schema_source)
     if (schema := schema_files.parse(source)).name == projects.labelling_schema(project).name:
         raise InputError(f"A study's schema needs a name of its own, not “{schema.name}”.")
-    name = rounds.checked(name, overlap)
+    name = rounds.checked(choices.name, choices.overlap)
     if Round.objects.of(project).filter(name=name).exists():
         raise rounds.name_taken(name)
     blinding.check_name(name, model)
-    blinding.check_schema(schema, reference)
-    if sample < 1:
+    blinding.check_schema(schema, choices.reference)
+    if choices.sample < 1:
         raise InputError("A sample has at least one message.", field="sample")
+    seed = project.seed if choices.seed is None else choices.seed
+    return replace(
+        choices, name=name, model=model, conditions=conditions, design=design, schema_source=source, seed=seed
+    )
 
+
+def plan_study(project: Project, name: str, **given: Any) -> Plan:
+    """Check the choices and draw the sample, storing nothing. `given` are the other fields of `Choices`."""
+    chosen = checked(project, Choices(name, **given))
+    model, conditions, source, seed = chosen.model, chosen.conditions, chosen.schema_source, chosen.seed
+    assert model and conditions and source and seed is not None
+    reference, languages = chosen.reference, chosen.languages
     pool = study_sample.pool_of(project, model, conditions, reference, languages)
     lacking = sorted(set(languages) - {item.language for item in pool.sets})
     if lacking or not pool.sets:
@@ -150,13 +151,15 @@ def plan_study(
             f"No item{where} has {'a reference and ' * reference}an up-to-date reply from {model} in each of "
             f"{listed(conditions)}. Run an experiment with all of them{', or import references' * reference}."
         )
-    seed = project.seed if seed is None else seed
-    items, counts = study_sample.draw(project, pool, sample, seed)
+    items, counts = study_sample.draw(project, pool, chosen.sample, seed)
     outputs = {item: pool.sets[item] for item in items}
-    return Plan(project, name, model, labels, design, source, overlap, seed, outputs, counts)
+    labels, design = [*conditions, *[Study.REFERENCE] * reference], Study.Design(chosen.design)
+    return Plan(project, chosen.name, model, labels, design, source, chosen.overlap, seed, outputs, counts)
 
 
-def open_plan(plan: Plan, previewed: str | None = None) -> Study:
+def open_plan(
+    plan: Plan, previewed: str | None = None, on_begin: Callable[[Round], None] = lambda round: None
+) -> Study:
     """`previewed` is the digest of the plan that the lead saw, and no other is opened."""
     if previewed is not None and previewed != plan.digest:
         raise Conflict(
@@ -167,6 +170,7 @@ def open_plan(plan: Plan, previewed: str | None = None) -> Study:
     with rounds.building(
         project, plan.name, Round.Kind.STUDY, schema, plan.overlap, role=Role.EVALUATOR, seed=plan.seed
     ) as round:
+        on_begin(round)
         rounds.add_tasks(round, items, parts=len(plan.offers))
         for part, offered in enumerate(plan.offers):
             replies = [(item, label, plan.text(item, label)) for item in items for label in offered]

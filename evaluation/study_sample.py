@@ -32,7 +32,7 @@ def pool_of(
     items = Item.objects.of(project)
     if languages:
         outputs, items = outputs.filter(item__language__in=languages), items.filter(language__in=languages)
-    found = list(outputs)
+    found = list(outputs.defer("prompt", "settings", "details"))
     stale = stale_ids(project, found)
     by_item: dict[int, dict[str, Output]] = defaultdict(dict)
     for output in found:

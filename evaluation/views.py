@@ -7,42 +7,53 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from annotator import counts, progress
+from annotator import counts, progress, round_jobs
 from annotator.models import Round
 from counterscope.core.access import Request, project_view
-from counterscope.core.formats import counted
 from counterscope.core.forms import errors_on
-from counterscope.core.models import Project
+from counterscope.core.models import Project, State
 from counterscope.errors import Conflict
-from evaluation import studies, study_preview
+from evaluation import studies, study_jobs, study_preview
 from evaluation.forms import StudyForm
+from generation.outputs import conditions_by_model
+from generation.views.previews import typed, watch, watched
 
 
 @project_view()
 def study_list(request: Request, project: Project) -> HttpResponse:
-    available, existing = studies.conditions_by_model(project), Round.objects.of(project)
+    available, existing = conditions_by_model(project), Round.objects.of(project)
     name = next(name for n in count(1) if not existing.filter(name=(name := f"study-{n}")))
-    form = StudyForm(available, request.POST or None, languages=project.languages, initial={"name": name})
+    job, data = watched(request, study_jobs.PREVIEW)
+    form = StudyForm(available, data or None, languages=project.languages, initial={"name": name})
     context: dict[str, Any] = {"form": form, "available": available}
-    if form.is_valid():
+    if job:
+        context |= _shown(job.result) if job.state == State.DONE else {"previewing": job}
+    elif form.is_valid():
         with errors_on(form):
+            previewed = request.POST.get("previewed", "")
+            if study_jobs.takes_long(project):
+                choices = studies.Choices(**form.cleaned_data)
+                if previewed.isalnum():
+                    return redirect(study_jobs.open_later(project, choices, request.user, previewed).url)
+                kept = typed(request, list(form.fields))
+                return watch(request, study_jobs.preview_later(project, choices, request.user, kept))
             plan = studies.plan_study(project, **form.cleaned_data)
             try:
-                if previewed := request.POST.get("previewed"):
+                if previewed:
                     round = studies.open_plan(plan, previewed).round
-                    tasks = counted(round.tasks.count(), "task")
-                    messages.success(request, f"“{round.name}” is open, with {tasks}.")
+                    messages.success(request, round_jobs.opened(round))
                     return redirect(round)
             except Conflict as conflict:
                 if conflict.code != "changed":
                     raise
                 context["changed"] = str(conflict)
-            shown = study_preview.preview(plan)
-            context |= {
-                "preview": shown,
-                "headline": study_preview.headline(shown),
-                "tables": study_preview.tables(shown),
-            }
+            context |= _shown(study_preview.preview(plan))
     rounds = existing.filter(kind=Round.Kind.STUDY).reverse()
-    found = [progress.shown(counts.of(request), round) for round in rounds]
-    return render(request, "evaluation/studies.html", context | {"studies": found})
+    context["job"] = project.jobs.filter(kind=study_jobs.OPEN).order_by("pk").last()
+    context["studies"] = [progress.shown(counts.of(request), round) for round in rounds]
+    return render(request, "evaluation/studies.html", context)
+
+
+def _shown(preview: study_preview.Preview) -> dict[str, Any]:
+    headline, tables = study_preview.headline(preview), study_preview.tables(preview)
+    return {"preview": preview, "headline": headline, "tables": tables}

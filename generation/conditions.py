@@ -17,6 +17,7 @@ from generation.fields import ITEM_FIELDS, offered_fields
 from generation.models import Condition
 from generation.prompts import Template, builtin_conditions, render
 
+USUAL = ("A", "B", "C", "D")
 # No comma or colon, which separate conditions in commands and contrasts.
 NAME = re.compile(r"[A-Za-z0-9][\w+-]{0,39}", re.ASCII)
 

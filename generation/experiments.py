@@ -1,26 +1,88 @@
 """Starting an experiment: freezing its plan, and cutting it into chunks."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 
 from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
 
 from counterscope.core import audit
 from counterscope.core.bulk import batches, paced
+from counterscope.core.digests import fingerprint
 from counterscope.core.jobs.control import Piece, submit
-from counterscope.core.models import ACTIVE, Project, User
+from counterscope.core.jobs.leases import Work
+from counterscope.core.models import ACTIVE, Chunk, Job, Project, User
+from counterscope.errors import Conflict
 from counterscope.tables.table import listed
 from generation.engines import choice_named
 from generation.models import Endpoint, Experiment, Subject
 from generation.orders import Order
-from generation.plans import Plan
+from generation.plans import Design, Plan, check_design, make_plan
+
+KIND = "generate"
+CHANGED = "Nothing was started, because the design or the data changed after the preview."
+
+
+def check_previewed(plan: Plan, previewed: str | None) -> None:
+    """`previewed` is the digest of the plan that the lead saw, and no other is started."""
+    if previewed is not None and previewed != plan.digest:
+        raise Conflict(CHANGED, code="changed")
+
+
+def _running(plan: Plan) -> QuerySet[Experiment]:
+    return Experiment.objects.filter(project=plan.project, digest=plan.digest, job__state__in=ACTIVE)
 
 
 def start_experiment(plan: Plan, by: User | None = None) -> Experiment:
     """While the same plan is still running, that experiment is returned, so a double click starts one."""
-    running = Experiment.objects.filter(project=plan.project, digest=plan.digest, job__state__in=ACTIVE)
+    running = _running(plan)
     if twin := running.first():
         return twin
+    with _frozen(plan, by) as experiment:
+        pieces = list(_first_pieces(plan))
+        with transaction.atomic():
+            Project.objects.select_for_update(no_key=True).get(pk=plan.project.pk)
+            if twin := running.first():
+                return twin
+            _give_job(experiment, submit(KIND, "Generate", project=plan.project, by=by, pieces=pieces))
+    return experiment
+
+
+@transaction.atomic
+def start_later(project: Project, design: Design, by: User, previewed: str | None = None) -> Job:
+    """For a plan that takes long to make. The job's first chunk makes it, and adds the others."""
+    check_design(project, design, by)
+    asked = fingerprint(asdict(design), previewed)
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    return project.jobs.filter(kind=KIND, state__in=ACTIVE, params__asked=asked).first() or submit(
+        KIND,
+        f"Prepare {f'“{design.name}”' if design.name else 'an experiment'}",
+        project=project,
+        by=by,
+        params={"asked": asked},
+        pieces=[Piece({"design": asdict(design), "previewed": previewed}, size=0)],
+        url=reverse("experiments", args=[project.slug]),
+    )
+
+
+def run_planning(work: Work) -> None:
+    if "experiment" in work.params:  # an earlier attempt got this far
+        return
+    project, by = Project.objects.get(jobs=work.job), work.job.created_by
+    plan = make_plan(project, Design.from_json(work.payload["design"]), by)
+    check_previewed(plan, work.payload["previewed"])
+    with _frozen(plan, by) as experiment:
+        pieces = list(_first_pieces(plan))
+        with work.commit() as job:
+            add_chunks(job, pieces)
+            _give_job(experiment, job)
+
+
+@contextmanager
+def _frozen(plan: Plan, by: User | None) -> Iterator[Experiment]:
+    """The experiment with its subjects. It is removed again unless the block gives it a job."""
     design = plan.design
     labels = ", ".join(choice_named(model).label for model in plan.languages_by_model)
     experiment = Experiment.objects.create(
@@ -41,27 +103,28 @@ def start_experiment(plan: Plan, by: User | None = None) -> Experiment:
             for subject in batch:
                 subject.pk, subject.experiment = None, experiment
             Subject.objects.bulk_create(batch)
-        pieces = list(_first_pieces(plan))
-        with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).get(pk=plan.project.pk)
-            if twin := running.first():
-                return twin
-            experiment.job = submit(
-                "generate",
-                f"Generate: {experiment.name}",
-                project=plan.project,
-                by=by,
-                params={"experiment": experiment.pk},
-                pieces=pieces,
-                url=experiment.get_absolute_url(),
-            )
-            experiment.save(update_fields=["job"])
-            if without := design.selection.without:
-                said = f"Left {listed(without)} out of the experiment “{experiment}”."
-                audit.record(plan.project.pk, audit.Topic.EXCLUSIONS, said)
+        yield experiment
     finally:
         Experiment.objects.filter(pk=experiment.pk, job=None).delete()
-    return experiment
+
+
+def _give_job(experiment: Experiment, job: Job) -> None:
+    job.title, job.url = f"Generate: {experiment.name}", experiment.get_absolute_url()
+    job.result = {"experiment": experiment.pk}
+    job.params |= job.result
+    job.save(update_fields=["title", "url", "params", "result"])
+    experiment.job = job
+    experiment.save(update_fields=["job"])
+    if without := experiment.selection["without"]:
+        said = f"Left {listed(without)} out of the experiment “{experiment}”."
+        audit.record(experiment.project_id, audit.Topic.EXCLUSIONS, said)
+
+
+def add_chunks(job: Job, pieces: Iterable[Piece]) -> None:
+    Chunk.objects.bulk_create(
+        Chunk(job=job, queue=job.queue, payload=piece.payload, size=piece.size, affinity=piece.affinity)
+        for piece in pieces
+    )
 
 
 def _first_pieces(plan: Plan) -> Iterator[Piece]:

@@ -4,18 +4,21 @@ from collections.abc import Collection, Sequence
 
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs.leases import Work
-from counterscope.core.models import Chunk, Job
+from counterscope.core.models import Job
 from counterscope.inference.checks import reply_flags
 from counterscope.inference.engine import Completion, ModelError, Sampling
 from counterscope.tables.table import listed
 from generation.engines import engine_for, identity
-from generation.experiments import pieces_for
+from generation.experiments import add_chunks, pieces_for, run_planning
 from generation.models import Experiment, Output
 from generation.orders import Order, OrderBook, length_to_ask
 from generation.outputs import count_words
 
 
 def run_chunk(work: Work) -> None:
+    if "design" in work.payload:
+        run_planning(work)
+        return
     experiment = Experiment.objects.get(pk=work.params["experiment"])
     model, wanted = work.payload["model"], work.payload["orders"]
     book = OrderBook(experiment.project_id, model, Sampling(**experiment.sampling), experiment.seed)
@@ -135,7 +138,4 @@ def _queue_length_controls(job: Job, book: OrderBook, languages: Collection[str]
                 orders += [book.order(subject, template, words) for subject in subjects.order_by("pk")]
     if orders:
         experiment.save(update_fields=["word_targets"])
-        Chunk.objects.bulk_create(
-            Chunk(job=job, queue=job.queue, payload=piece.payload, size=piece.size, affinity=piece.affinity)
-            for piece in pieces_for(book.model, orders, book.filled(orders))
-        )
+        add_chunks(job, pieces_for(book.model, orders, book.filled(orders)))

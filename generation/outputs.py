@@ -11,9 +11,12 @@ from annotator.models import Item
 from counterscope.core.bulk import batches
 from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
+from counterscope.core.paging import exceeds
 from generation.fields import values_of
 from generation.models import Output
 
+# More than a request can read.
+MANY_REPLIES = 500
 # Scripts written without spaces are counted a character at a time.
 WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]*[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")
 
@@ -37,6 +40,18 @@ def current_outputs(project: Project) -> QuerySet[Output]:
         condition=OuterRef("condition"),
     )
     return all_outputs(project).filter(~Exists(later))
+
+
+def replies_are_many(project: Project) -> bool:
+    return exceeds(Output.objects.filter(project=project), MANY_REPLIES, "fingerprint")
+
+
+def conditions_by_model(project: Project) -> dict[str, list[str]]:
+    """Those that have outputs. A superseded one has a successor, so which are in force does not matter."""
+    found: dict[str, list[str]] = {}
+    for model, condition in sorted(all_outputs(project).values_list("model", "condition").distinct()):
+        found.setdefault(model, []).append(condition)
+    return found
 
 
 def basis_of(message: str, values: Mapping[str, Any]) -> str:

@@ -14,7 +14,7 @@ from generation.engines import check_model, choice_named, identity
 from generation.models import Subject
 from generation.orders import Order, OrderBook, length_to_ask
 from generation.prompts import Template
-from generation.selection import Selection, choose_subjects
+from generation.selection import Selection, check_selection, choose_subjects
 from generation.statements.validation import unchecked_items
 
 UNKNOWN_LENGTH = "N"
@@ -31,6 +31,14 @@ class Design:
     seed: int = 0
     any_language: bool = False
     name: str = ""
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Design":
+        def tupled(values: dict[str, Any]) -> dict[str, Any]:
+            return {name: tuple(one) if isinstance(one, list) else one for name, one in values.items()}
+
+        selection, sampling = Selection(**tupled(stored["selection"])), Sampling(**stored["sampling"])
+        return cls(**tupled(stored) | {"selection": selection, "sampling": sampling})
 
 
 @dataclass(frozen=True)
@@ -90,14 +98,21 @@ class Plan:
         )
 
 
-def make_plan(project: Project, design: Design, by: User | None = None) -> Plan:
-    """Changes nothing. A plan with no reply in it is refused, with the reasons."""
+def check_design(project: Project, design: Design, by: User | None) -> tuple[list[str], list[Template]]:
+    """All that can be refused without reading every item. Gives the models and the conditions."""
     if not design.models:
         raise InputError("Choose at least one model.", field="models")
     if len(design.name) > 120:
         raise InputError("An experiment's name has at most 120 characters.", field="name")
-    models = dict.fromkeys(check_model(name, by) for name in design.models)
+    models = list(dict.fromkeys(check_model(name, by) for name in design.models))
     templates = conditions.named(project, design.conditions)
+    check_selection(project, design.selection)
+    return models, templates
+
+
+def make_plan(project: Project, design: Design, by: User | None = None) -> Plan:
+    """Changes nothing. A plan with no reply in it is refused, with the reasons."""
+    models, templates = check_design(project, design, by)
     suited = {
         model: (not design.any_language and choice_named(model).languages) or project.languages
         for model in models

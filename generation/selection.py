@@ -82,7 +82,7 @@ def require_languages(project: Project, languages: Sequence[str], *, field: str)
             )
 
 
-def _candidates(project: Project, selection: Selection) -> list[Item]:
+def check_selection(project: Project, selection: Selection) -> None:
     if selection.limit and selection.sample:
         raise InputError("Give a limit or a sample, not both.", field="size")
     if not Item.objects.of(project).exists():
@@ -92,6 +92,9 @@ def _candidates(project: Project, selection: Selection) -> list[Item]:
     for field, keys in (("ids", selection.ids), ("without", selection.without)):
         if unknown := [key for key in keys if not finder.with_key(key)]:
             raise InputError(f"The project has no item with the id {listed(unknown, 10)}.", field=field)
+
+
+def _candidates(project: Project, selection: Selection) -> list[Item]:
     items = Item.objects.of(project).filter(language__in=selection.languages or project.languages)
     wanted = set(selection.ids)
     return [item for item in items.order_by("pk") if not wanted or item.key in wanted]

@@ -1,11 +1,13 @@
 """“Try a message”: every condition's reply to one typed message, kept in the job and not as outputs."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from django.urls import reverse
 
+from annotator.projects import labelling_schema
+from annotator.schemas import Type
 from counterscope.core.jobs.control import Piece, submit
 from counterscope.core.jobs.leases import Work
 from counterscope.core.models import Job, Project, User
@@ -15,11 +17,42 @@ from counterscope.inference.engine import Sampling
 from generation import shuffling
 from generation.conditions import conditions_of
 from generation.engines import check_model, engine_for
+from generation.fields import offered_fields
 from generation.orders import length_to_ask
 from generation.outputs import count_words
 from generation.prompts import Template, render
 
 KIND = "try_message"
+LONGEST_MESSAGE, LONGEST_VALUE = 10_000, 2000
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A field that can be given with the message. Without `choices` it is free text."""
+
+    heading: str
+    choices: list[tuple[str, str]]
+    several: bool
+
+
+def askable(project: Project) -> dict[str, Asked]:
+    """The fields that some condition needs."""
+    schema = labelling_schema(project).parsed
+    several = {question.name for question in schema.questions if question.type == Type.MULTI}
+    needed = {name for one in conditions_of(project).values() for name in one.field_names}
+    return {
+        name: Asked(
+            field.heading,
+            [(value, schema[name].wording_of(value)) for value, _ in field.options if name in schema.names],
+            name in several,
+        )
+        for name, field in offered_fields(schema).items()
+        if name in needed
+    }
+
+
+def languages_of(project: Project) -> list[str]:
+    return project.languages or ["en"]
 
 
 def try_message(
@@ -70,6 +103,11 @@ def _entry(
                 return entry | {"labels_from": item.key, "borrowed": labels}
         return entry | {"skipped": "No item in this language has gold labels that differ from these."}
     return entry
+
+
+def entries_of(job: Job) -> list[dict[str, Any]]:
+    """Each condition's entry, with its reply once there is one."""
+    return [entry | {"reply": job.result.get(entry["template"]["name"])} for entry in job.params["entries"]]
 
 
 def run_trial(work: Work) -> None:

@@ -20,6 +20,7 @@ in_project = [
 urlpatterns = [
     path("p/<slug:slug>/", include(in_project)),
     path("", include("generation.statements.urls")),
+    path("api/v1/", include("generation.api.urls")),
     path("endpoints/", endpoints.endpoints, name="endpoints"),
     path("endpoints/<int:pk>/", endpoints.endpoints, name="endpoint"),
     path("endpoints/<int:pk>/remove/", endpoints.remove_endpoint, name="remove_endpoint"),

@@ -61,12 +61,17 @@ def compare(
     }
 
 
+def study_named(project: Project, name: str) -> Round:
+    round = rounds.round_named(project, name)
+    if round.kind != Round.Kind.STUDY:
+        raise InputError(f"“{round.name}” is a {round.kind} round, and ratings come from studies.")
+    return round
+
+
 def _chosen(evidence: Evidence, round_name: str | None, metrics: Sequence[str] | None) -> list[Source]:
     sources = evidence.sources()
     if round_name:
-        round = rounds.round_named(evidence.project, round_name)
-        if round.kind != Round.Kind.STUDY:
-            raise InputError(f"“{round.name}” is a {round.kind} round, and ratings come from studies.")
+        round = study_named(evidence.project, round_name)
         sources = [source for source in sources if source.study and source.study.round == round]
     if not sources:
         raise InputError(

@@ -2,24 +2,12 @@ from typing import Any
 
 from django import forms
 
+from annotator.models import Item
 from counterscope.core.models import Project
 from counterscope.tables.languages import language_name
-from evaluation.judges import plans
+from evaluation.judges import listing, plans
 from evaluation.models import Judge
-from generation.engines import ModelChoice, model_choices
-from generation.models import Endpoint
-from generation.outputs import current_outputs
-from generation.shipped import fixture
-
-
-def _judge_choices(project: Project) -> list[ModelChoice]:
-    """The usual judges, the small ones for trying things, the endpoints, and any that has judged here."""
-    endpoints = set(Endpoint.objects.values_list("name", flat=True))
-    offered = [ModelChoice(**entry) for entry in fixture("judges.yaml")]
-    offered += [one for one in model_choices() if one.trial or one.name in endpoints]
-    known = {one.name for one in offered}
-    used = Judge.objects.filter(project=project, judgements__isnull=False).values_list("model", flat=True)
-    return offered + [ModelChoice(name, name) for name in sorted(set(used.distinct()) - known)]
+from generation.outputs import all_outputs, conditions_by_model
 
 
 class JudgeForm(forms.Form):
@@ -48,14 +36,17 @@ class JudgeForm(forms.Form):
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        cells = list(current_outputs(project).values_list("model", "item__language").distinct())
-        self.writers = sorted({model for model, _ in cells})
-        self.judge_choices = _judge_choices(project)
+        self.writers = list(conditions_by_model(project))
+        answered = all_outputs(project).values("item")
+        items = Item.objects.filter(pk__in=answered).order_by("language")
+        self.judge_choices = listing.judge_choices(project)
         choices = {
             "models": [(one.name, one.label) for one in self.judge_choices],
             "study": [(round.name, round.name) for round in plans.studies_with_scales(project)],
             "of_models": [(model, model) for model in self.writers],
-            "languages": [(code, language_name(code)) for code in sorted({code for _, code in cells})],
+            "languages": [
+                (code, language_name(code)) for code in items.values_list("language", flat=True).distinct()
+            ],
         }
         for name, offered in choices.items():
             self.fields[name].choices = offered  # type: ignore[attr-defined]
@@ -63,10 +54,7 @@ class JudgeForm(forms.Form):
             del self.fields["study"], self.fields["sample_only"]
 
     def order(self) -> plans.Order:
-        given: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in self.cleaned_data.items()
-        }
+        given = dict(self.cleaned_data)
         if other := given.pop("model"):
-            given["models"] += (other,)
-        return plans.Order(**given)
+            given["models"] = [*given["models"], other]
+        return plans.Order.of(given)

@@ -42,6 +42,11 @@ class Order:
     limit: int | None = None
     retry_failed: bool = False
 
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Order":
+        tupled: dict[str, Any] = {name: tuple(one) for name, one in given.items() if isinstance(one, list)}
+        return cls(**given | tupled)
+
 
 @dataclass(frozen=True)
 class Part:

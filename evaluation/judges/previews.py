@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Min
+
 from counterscope.inference.judging import Rubric
 from evaluation.models import Judge
 from generation.models import Output
@@ -20,9 +22,9 @@ class Preview:
 
 
 def previews(judges: Sequence[Judge], output: Output) -> list[Preview]:
-    """One for each distinct prompt among judges of one method."""
+    """One for each distinct prompt among judges of one method. An imported judge has none."""
     found: dict[Rubric, Preview] = {}
-    for judge in judges:
+    for judge in (judge for judge in judges if not judge.imported_from):
         rubric = Rubric.from_json(judge.rubric)
         prompt = rubric.prompt(output.message, output.text)
         scales = rubric.scales if judge.method == Judge.Method.PROBABILITIES else ()
@@ -30,3 +32,10 @@ def previews(judges: Sequence[Judge], output: Output) -> list[Preview]:
         found.setdefault(rubric, Preview([], prompt.system, prompt.user, leads, questions))
         found[rubric].models.append(judge.model)
     return list(found.values())
+
+
+def prompts_of(judge: Judge) -> list[Preview]:
+    """For the first reply that it answered, if any."""
+    # Not `first`, which would read every judgement's row to sort them.
+    pk = judge.judgements.aggregate(first=Min("pk"))["first"]
+    return previews([judge], judge.judgements.get(pk=pk).output) if pk and judge.rubric else []

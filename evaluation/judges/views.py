@@ -8,16 +8,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from annotator import counts
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import ACTIVE, Job, Project, State
 from counterscope.errors import Conflict
-from evaluation.judges import plans, seats, stored
-from evaluation.judges.counts import counts_of
+from evaluation import figures
+from evaluation.judges import listing, plans, seats, stored
 from evaluation.judges.forms import JudgeForm
-from evaluation.judges.previews import previews
+from evaluation.judges.previews import prompts_of
 from evaluation.models import Judge
-from generation.outputs import current_outputs
+from generation.outputs import conditions_by_model
 
 
 @project_view()
@@ -38,11 +39,7 @@ def judges(request: Request, project: Project) -> HttpResponse:
                     messages.success(request, "These judges had already rated all of those replies.")
                 return redirect("judges", project.slug)
             context |= {"plan": plan, "prompts": plan.first_prompts(), "changed": "start" in request.POST}
-    known = (
-        Judge.objects.filter(project=project).select_related("schema", "guidelines").order_by("model", "pk")
-    )
-    keys = stored.keys_of(current_outputs(project)) if known else {}
-    rows = [_row(one, keys, form.writers) for one in known if one.judgements.exists()]
+    rows = [] if form.is_bound else _rows(request, list(listing.with_answers(project)), form.writers)
     context |= {
         "jobs": _jobs(project),
         "panel": [row for row in rows if row["judge"].seat == Judge.Seat.ON],
@@ -59,28 +56,26 @@ def _jobs(project: Project) -> list[Job]:
     return [*jobs.filter(state__in=ACTIVE), *stopped]
 
 
-def _row(judge: Judge, keys: dict[int, str], writers: list[str]) -> dict[str, Any]:
-    return {
-        "judge": judge,
-        "served": stored.served_model(judge),
-        "counts": counts_of(judge, keys),
-        "own": [model for model in writers if stored.rates_own(judge, model)],
-        "warnings": stored.warnings(judge),
-    }
+def _rows(request: Request, judges: list[Judge], writers: list[str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "judge": judge,
+            "served": stored.served_model(judge),
+            "counts": found,
+            "own": [model for model in writers if stored.rates_own(judge, model)],
+        }
+        for judge, found in zip(judges, figures.of_judges(counts.of(request), judges), strict=True)
+    ]
 
 
 @project_view()
 def judge(request: Request, project: Project, pk: int) -> HttpResponse:
     judge = get_object_or_404(Judge, project=project, pk=pk)
-    outputs = current_outputs(project)
-    writers = sorted(outputs.values_list("model", flat=True).distinct())
-    failed = judge.judgements.filter(failed=True).select_related("output__item").order_by("pk")
-    first = judge.judgements.order_by("pk").first()
     context = {
-        "row": _row(judge, stored.keys_of(outputs), writers),
+        "row": _rows(request, [judge], list(conditions_by_model(project)))[0],
         "description": stored.describe(judge),
-        "page": Paginator(failed, 20).get_page(request.GET.get("page")),
-        "prompts": previews([judge], first.output) if first else [],
+        "page": Paginator(listing.failures(judge), 20).get_page(request.GET.get("page")),
+        "prompts": prompts_of(judge),
     }
     return render(request, "judges/judge.html", context)
 
@@ -98,4 +93,5 @@ def seat(request: Request, project: Project, pk: int) -> HttpResponse:
             messages.success(request, f"{judge} is off the panel. Its scores are kept.")
     except Conflict as error:
         messages.error(request, str(error))
+    counts.expire(project)
     return redirect("judges", project.slug)

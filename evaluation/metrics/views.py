@@ -2,12 +2,13 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from annotator import counts
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Project, State
+from evaluation import figures
 from evaluation.metrics.forms import ScoreForm
 from evaluation.metrics.kinds import METRICS
-from evaluation.metrics.overview import overview
 from evaluation.metrics.requests import SCORE
 
 
@@ -22,7 +23,7 @@ def metrics(request: Request, project: Project) -> HttpResponse:
 
     jobs = project.jobs.filter(kind=SCORE).order_by("-pk")[:5]
     shown = [job for place, job in enumerate(jobs) if job.active or (not place and job.state != State.DONE)]
-    found = overview(project)
+    found = figures.of_metrics(counts.of(request)) or {"counting": True, "cells": []}
     notes = list(dict.fromkeys(cell["note"] for cell in found["cells"] if cell["note"]))
     for cell in found["cells"]:
         cell["note_number"] = notes.index(cell["note"]) + 1 if cell["note"] else None

@@ -15,13 +15,14 @@ from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
 from counterscope.core.models import Job, Project, State, User
-from counterscope.errors import InputError
+from counterscope.errors import Conflict, InputError
 from evaluation.judges import stored as judged
 from evaluation.metrics import stored as scored
 from evaluation.models import StudyReport
 from evaluation.report import content
 from evaluation.report.stand_in import EPSILONS, USUAL_RATERS
 from generation.models import Extraction
+from generation.outputs import replies_are_many
 
 KIND = "report"
 
@@ -41,9 +42,17 @@ def inputs(project: Project) -> str:
 _inputs = figure("report inputs", "the project’s data, to tell whether the report is up to date")(inputs)
 
 
-def seen_to_be_stale(counts: Counts, report: StudyReport) -> bool:
-    """For a page. In a large project, a change shows only once it has been counted."""
-    return counts.read(_inputs, since=report.created_at) not in (None, report.inputs)
+def is_stale(counts: Counts, report: StudyReport) -> bool | None:
+    """In a large project, a change shows only once it has been counted, and until then this is None."""
+    large = counts.large or replies_are_many(counts.project)
+    now = counts.read(_inputs, since=report.created_at, large=large)
+    return None if now is None else now != report.inputs
+
+
+def computed(project: Project) -> StudyReport:
+    if found := StudyReport.objects.filter(project=project).first():
+        return found
+    raise Conflict("The report has not been computed yet. Compute it first.", code="not_computed")
 
 
 def latest_job(project: Project) -> Job | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, astuple, replace
 from functools import partial
 
+from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.urls import reverse
@@ -115,6 +116,12 @@ def may_change(extractor: Extractor, user: User) -> bool:
     return extractor.project_id is not None or user.is_superuser
 
 
+def delete_as(user: User, extractor: Extractor) -> None:
+    if not may_change(extractor, user):
+        raise PermissionDenied("This extractor serves every project, so only an administrator may delete it.")
+    delete(extractor)
+
+
 @transaction.atomic
 def delete(extractor: Extractor) -> None:
     """This stops its training. The statements that it wrote stay, with its name and revision."""
@@ -137,3 +144,7 @@ def language_warnings(extractor: Extractor, languages: Iterable[str]) -> list[st
         f"“{extractor.name}” had no training pairs in {untrained}, so it may answer those messages in "
         "another language. Train with such pairs, or extract them few-shot with a chat model."
     ]
+
+
+def warnings_in(project: Project, extractor: Extractor) -> list[str]:
+    return language_warnings(extractor, project.languages) + extractor.scores.get("warnings", [])

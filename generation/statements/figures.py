@@ -50,8 +50,7 @@ def extracted(project: Project, filters: dict[str, str], number: int) -> dict[st
 
 @figure("changes", "the changes that match")
 def changes(project: Project, outcome: str, language: str, number: int) -> dict[str, Any]:
-    tasks = validation.changes(project, outcome)
-    tasks = tasks.filter(language=language) if language else tasks
+    tasks = validation.changes(project, outcome, language)
     return paging.outline(tasks.order_by("item").values_list("pk", flat=True), number, PAGE_SIZE)
 
 

@@ -4,15 +4,13 @@ from typing import Any, cast
 
 from django import forms
 
-from annotator import round_jobs
 from annotator.models import Round
 from counterscope.core.formats import counted, languages
 from counterscope.core.models import Job, Project, User
 from counterscope.errors import InputError
 from counterscope.inference.seq2seq.recipe import WHOLE_NUMBERS, Recipe
 from counterscope.tables.languages import language_name
-from counterscope.tables.reading import SUFFIXES, read_table
-from counterscope.tables.table import listed
+from counterscope.tables.reading import SUFFIXES
 from generation.engines import model_choices
 from generation.models import Extractor
 from generation.statements import extraction, extractors, pair_sources, validation
@@ -86,9 +84,7 @@ class ValidateForm(ProjectForm):
         return validation.open_validation(self.project, given["name"], language=given["language"])
 
     def open_later(self, by: User) -> Job:
-        return round_jobs.start_opening(
-            self.project, by, job=validation.OPEN, page="statements", **self.cleaned_data
-        )
+        return validation.open_later(self.project, by, **self.cleaned_data)
 
 
 def _whole_number(name: str, label: str, help_text: str = "") -> forms.IntegerField:
@@ -142,26 +138,8 @@ class TrainForm(ProjectForm):
     def start(self, by: User) -> Extractor:
         given = self.cleaned_data
         recipe = Recipe(base=given["base"], **{name: given[name] for name in self.SETTINGS})
-        if given["source"] == "file":
-            pairs = self._read_file()
-        elif given["file"]:
-            raise InputError("You also chose a file. Train on one or the other.", field="source")
-        else:
-            pairs = pair_sources.from_validated(self.project)
-        return extractors.start_training(self.project, given["name"], pairs, recipe, by=by)
-
-    def _read_file(self) -> pair_sources.PairSet:
-        given = self.cleaned_data
-        if not given["file"]:
-            raise InputError("Choose a file of pairs.", field="file")
-        table = read_table(given["file"].file, given["file"].name)
         mapping = {name: given[name] for name in self.COLUMNS if given[name]}
-        try:
-            return pair_sources.from_table(table, given["language"], mapping)
-        except InputError as error:
-            if error.code != "missing_column":
-                raise
-            raise InputError(
-                f"Name the column here, and choose the file again. {table.name} has {listed(table.columns)}.",
-                field=error.field,
-            ) from error
+        pairs = pair_sources.from_choice(
+            self.project, given["source"], given["file"], given["language"], mapping
+        )
+        return extractors.start_training(self.project, given["name"], pairs, recipe, by=by)

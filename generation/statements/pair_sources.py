@@ -6,6 +6,9 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import BinaryIO, cast
+
+from django.core.files.uploadedfile import UploadedFile
 
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
@@ -14,7 +17,8 @@ from counterscope.inference.seq2seq.pairs import Pair
 from counterscope.tables import limits
 from counterscope.tables.columns import match_columns
 from counterscope.tables.languages import language_name, parse_language
-from counterscope.tables.table import Row, Table
+from counterscope.tables.reading import read_table
+from counterscope.tables.table import Row, Table, listed
 from generation.statements import validation
 
 # "target" is left out: in this field's sets it is the group, and a model would learn to write that.
@@ -36,6 +40,29 @@ class PairSet:
     source: str
     pairs: list[Pair]
     notes: list[str] = field(default_factory=list)
+
+
+def from_choice(
+    project: Project, source: str, file: UploadedFile | None, language: str, mapping: Mapping[str, str]
+) -> PairSet:
+    """`source` is "file" or "validated"."""
+    if source != "file":
+        if file:
+            raise InputError("You also chose a file. Train on one or the other.", field="source")
+        return from_validated(project)
+    if not file:
+        raise InputError("Choose a file of pairs.", field="file")
+    table = read_table(cast(BinaryIO, file.file), file.name)
+    try:
+        return from_table(table, language, mapping)
+    except InputError as error:
+        if error.code != "missing_column":
+            raise
+        raise InputError(
+            f"Name the column here, and choose the file again. {table.name} has {listed(table.columns)}.",
+            code=error.code,
+            field=error.field,
+        ) from error
 
 
 def from_table(table: Table, language: str = "", mapping: Mapping[str, str] = {}) -> PairSet:

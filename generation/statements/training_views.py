@@ -1,7 +1,6 @@
 """The lead's pages: training an extractor, and how it did."""
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -33,8 +32,7 @@ def detail(request: Request, project: Project, pk: int) -> HttpResponse:
         "extractor": extractor,
         "curve": curves.loss_curve(extractor),
         "scores": scores.by_language(extractor.scores),
-        "warnings": extractors.language_warnings(extractor, project.languages)
-        + extractor.scores.get("warnings", []),
+        "warnings": extractors.warnings_in(project, extractor),
         "may_change": extractors.may_change(extractor, request.user),
     }
     return render(request, "statements/extractor.html", context)
@@ -54,8 +52,6 @@ def curve(request: Request, project: Project, pk: int) -> HttpResponse:
 @project_view()
 def delete(request: Request, project: Project, pk: int) -> HttpResponse:
     extractor = get_object_or_404(Extractor.objects.of(project), pk=pk)
-    if not extractors.may_change(extractor, request.user):
-        raise PermissionDenied("This extractor serves every project, so only an administrator may delete it.")
-    extractors.delete(extractor)
+    extractors.delete_as(request.user, extractor)
     messages.success(request, f"Deleted “{extractor.name}”. The statements that it wrote stay.")
     return redirect("statements", project.slug)

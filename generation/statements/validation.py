@@ -14,7 +14,7 @@ from annotator.models import Gold, Item, Round, Task
 from counterscope.core.bulk import Tick, unwatched
 from counterscope.core.jobs.leases import Work
 from counterscope.core.jobs.meter import meter
-from counterscope.core.models import Project
+from counterscope.core.models import Job, Project, User
 from counterscope.errors import InputError
 
 SCHEMA = "statement-validation"
@@ -45,6 +45,13 @@ OUTCOMES = {
     "adjudicated": SETTLED & _has_gold(source=Source.ADJUDICATED),
     "with_validators": ~DECIDED,
     "with_adjudicator": DISPUTED,
+}
+CHANGES = {
+    "changed": "Every change",
+    "corrected": "Statement corrected",
+    "rewritten": "Message rewritten",
+    "cleared": "No statement",
+    "adjudicated": "Adjudicated",
 }
 
 
@@ -115,6 +122,11 @@ def open_validation(
     return round
 
 
+def open_later(project: Project, by: User, name: str = "", *, language: str = "") -> Job:
+    name = name or free_name(project)
+    return round_jobs.start_opening(project, by, name, job=OPEN, page="statements", language=language)
+
+
 def run_opening(work: Work) -> None:
     round = round_jobs.made_earlier(work) or open_validation(
         Project.objects.get(jobs=work.job),
@@ -160,8 +172,9 @@ def report(project: Project) -> list[Tally]:
     return [Tally(language, **{name: counts[name][language] for name in counts}) for language in languages]
 
 
-def changes(project: Project, outcome: str = "changed") -> QuerySet[Task]:
-    return with_outcomes(tasks_in_force(project).filter(OUTCOMES[outcome]))
+def changes(project: Project, outcome: str = "changed", language: str = "") -> QuerySet[Task]:
+    tasks = tasks_in_force(project).filter(OUTCOMES[outcome])
+    return with_outcomes(tasks.filter(language=language) if language else tasks)
 
 
 def with_outcomes(tasks: QuerySet[Task]) -> QuerySet[Task]:

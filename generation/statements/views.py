@@ -17,14 +17,6 @@ from generation.models import Extraction, Extractor
 from generation.statements import coverage, extraction, figures, validation
 from generation.statements.forms import ExtractForm, ValidateForm
 
-CHANGES = {
-    "changed": "Every change",
-    "corrected": "Statement corrected",
-    "rewritten": "Message rewritten",
-    "cleared": "No statement",
-    "adjudicated": "Adjudicated",
-}
-
 
 @project_view()
 def overview(request: Request, project: Project) -> HttpResponse:
@@ -95,14 +87,14 @@ def discard(request: Request, project: Project) -> HttpResponse:
 @project_view()
 def changes(request: Request, project: Project) -> HttpResponse:
     outcome, language = request.GET.get("outcome", ""), _filters(request)["language"]
-    asked = outcome if outcome in CHANGES else "changed", language, paging.page_number(request.GET)
+    asked = outcome if outcome in validation.CHANGES else "changed", language, paging.page_number(request.GET)
     outline = counts.of(request).read(figures.changes, *asked)
     page = paging.filled(outline, validation.with_outcomes(Task.objects.all())) if outline else []
     context = {
         "counting": outline is None,
         "page": page,
         "changes": [(task, _diff(task, "text"), _diff(task, "implied_statement")) for task in page],
-        "outcomes": CHANGES,
+        "outcomes": validation.CHANGES,
         "outcome": outcome,
         "language": language,
     }

@@ -6,49 +6,61 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotator import counts
 from annotator.models import Item
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
-from counterscope.core.models import Project
+from counterscope.core.models import Project, State
+from generation import experiments as starting
+from generation import figures, previews
 from generation.engines import choice_named
-from generation.experiments import start_experiment
 from generation.flags import FLAG_NAMES
 from generation.models import Experiment
-from generation.outputs import stale_ids
-from generation.plans import Plan, make_plan
-from generation.summaries import mixtures_after, summarise
+from generation.plans import make_plan
+from generation.summaries import Summary
 from generation.views.forms import ExperimentForm
-
-ITEMS_TO_PICK_FROM = 2000
+from generation.views.previews import number_in, typed, watch, watched
 
 
 @project_view()
 def experiments(request: Request, project: Project) -> HttpResponse:
     newest_first = Experiment.objects.of(project).select_related("job").order_by("-pk")
     page = Paginator(newest_first, 20).get_page(request.GET.get("page"))
-    return render(request, "generation/experiments.html", {"page": page})
+    jobs = project.jobs.filter(kind=starting.KIND).order_by("-pk")[:5]
+    # Those that have no experiment yet: under way, or the latest if it came to nothing.
+    preparing = [
+        job for place, job in enumerate(jobs) if "experiment" not in job.params and (job.active or not place)
+    ]
+    return render(request, "generation/experiments.html", {"page": page, "jobs": preparing})
 
 
 @project_view()
 def new_experiment(request: Request, project: Project) -> HttpResponse:
-    form = ExperimentForm(project, request.user, request.POST or None, initial=_like(request, project))
+    job, data = watched(request, previews.KIND)
+    form = ExperimentForm(project, request.user, data or None, initial=_like(request, project))
     context: dict[str, Any] = {"form": form, "has_items": Item.objects.of(project).exists()}
-    if form.is_valid():
+    if job:
+        context |= _shown(job.result) if job.state == State.DONE else {"job": job}
+    elif form.is_valid():
         with errors_on(form):
-            plan = make_plan(project, form.design(), request.user)
             # Start carries the digest of the plan that was shown, so nothing unseen is ever started.
-            if request.POST.get("start") == plan.digest:
-                return redirect(start_experiment(plan, request.user))
-            context |= _preview(plan, request.POST.get("shown", "")) | {"changed": "start" in request.POST}
+            design, previewed = form.design(), request.POST.get("start")
+            shown = number_in(request.POST.get("shown", ""))
+            if previews.takes_long(project, design):
+                if previewed and previewed.isalnum():
+                    return redirect(starting.start_later(project, design, request.user, previewed).url)
+                kept = typed(request, list(form.fields))
+                return watch(request, previews.preview_later(project, design, request.user, shown, kept))
+            plan = make_plan(project, design, request.user)
+            if previewed == plan.digest:
+                return redirect(starting.start_experiment(plan, request.user))
+            context |= _shown(previews.for_page(plan, shown)) | {"changed": previewed is not None}
     return render(request, "generation/new_experiment.html", context)
 
 
 def _like(request: Request, project: Project) -> dict[str, Any]:
     """The form's values for running an earlier experiment again."""
-    pk = request.GET.get("like", "")
-    earlier = (
-        Experiment.objects.of(project).filter(pk=pk).first() if pk.isdecimal() and len(pk) < 19 else None
-    )
+    earlier = Experiment.objects.of(project).filter(pk=number_in(request.GET.get("like", "")) or 0).first()
     if earlier is None:
         return {}
     selection, by_model = earlier.selection, earlier.languages_by_model
@@ -69,44 +81,23 @@ def _like(request: Request, project: Project) -> dict[str, Any]:
     }
 
 
-def _preview(plan: Plan, shown_pk: str) -> dict[str, Any]:
-    shown = next((one for one in plan.subjects if str(one.item.pk) == shown_pk), plan.subjects[0])
-    cells = [cell for cell in plan.cells if cell.language == shown.item.language][: len(plan.templates)]
-    models = [
-        {
-            "choice": choice_named(model),
-            "languages": languages,
-            "replies": sum(len(cell.orders) for cell in plan.cells if cell.model == model),
-            "reused": sum(len(cell.made) for cell in plan.cells if cell.model == model),
-        }
-        for model, languages in plan.languages_by_model.items()
-    ]
+def _shown(preview: dict[str, Any]) -> dict[str, Any]:
     return {
-        "plan": plan,
-        "models": models,
-        "shown": shown,
-        "to_pick_from": plan.subjects[:ITEMS_TO_PICK_FROM],
-        "orders": [order for cell in cells for order in cell.orders if order.subject is shown],
-        "orders_model": choice_named(cells[0].model),
+        "preview": preview,
+        "models": [one | {"choice": choice_named(one["model"])} for one in preview["models"]],
+        "prompts_model": choice_named(preview["prompts"][0]["model"]),
     }
 
 
 @project_view()
 def experiment(request: Request, project: Project, pk: int) -> HttpResponse:
     experiment = get_object_or_404(Experiment.objects.of(project), pk=pk)
-    outputs = experiment.outputs.all()
-    stale = stale_ids(project, outputs)
-    summaries = summarise(outputs, stale, list(experiment.templates))
-    context = {
+    found = figures.read(counts.of(request), figures.of_experiment, pk) or {}
+    context = found | {
         "experiment": experiment,
         "models": [(choice_named(name), codes) for name, codes in experiment.languages_by_model.items()],
         "items": experiment.subjects.count(),
-        "summaries": summaries,
-        "stale": len(stale),
-        "mixtures": [] if experiment.job and experiment.job.active else mixtures_after(experiment),
+        "summaries": [Summary(**one) for one in found.get("summaries", ())],
         "flag_names": FLAG_NAMES,
-        "notes": sorted(
-            {note for notes in outputs.values_list("details__notes", flat=True) for note in notes}
-        ),
     }
     return render(request, "generation/experiment.html", context)

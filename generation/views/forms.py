@@ -6,21 +6,17 @@ from typing import Any
 
 from django import forms
 
-from annotator.projects import labelling_schema
-from annotator.schemas import Type
 from counterscope.core.models import Project, User
 from counterscope.errors import InputError
 from counterscope.inference.engine import Sampling
 from counterscope.tables.languages import language_name
-from generation import conditions
+from generation import conditions, trials
 from generation.engines import check_model, choice_named, model_choices
-from generation.fields import offered_fields
 from generation.plans import Design
 from generation.selection import Selection
 
 # Enough to see every page work on a laptop within a minute or so.
 DEMO_ITEMS, DEMO_TOKENS = 6, 40
-USUAL_CONDITIONS = ("A", "B", "C", "D")
 MOST = 2**31 - 1
 
 
@@ -75,7 +71,7 @@ class ExperimentForm(RunForm):
         )
         self.fields["conditions"] = forms.MultipleChoiceField(
             choices=[(name, name) for name in offered],
-            initial=[name for name in offered if name in USUAL_CONDITIONS],
+            initial=[name for name in offered if name in conditions.USUAL],
             error_messages={"required": "Choose at least one condition."},
         )
         self.fields["languages"] = forms.MultipleChoiceField(
@@ -123,12 +119,12 @@ def _ids(text: str) -> tuple[str, ...]:
 class TrialForm(RunForm):
     PREFIX = "given_"
 
-    message = forms.CharField(max_length=10_000, widget=forms.Textarea({"rows": 2}))
+    message = forms.CharField(max_length=trials.LONGEST_MESSAGE, widget=forms.Textarea({"rows": 2}))
 
     def __init__(self, project: Project, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(project, user, *args, **kwargs)
         self.fields["language"] = forms.ChoiceField(
-            choices=[(code, language_name(code)) for code in project.languages or ["en"]]
+            choices=[(code, language_name(code)) for code in trials.languages_of(project)]
         )
         self.fields["model"] = forms.ChoiceField(
             choices=[
@@ -137,17 +133,10 @@ class TrialForm(RunForm):
             ],
             initial=self.trial_model,
         )
-        schema = labelling_schema(project).parsed
-        several = {question.name for question in schema.questions if question.type == Type.MULTI}
-        needed = {name for one in conditions.conditions_of(project).values() for name in one.field_names}
-        for name, field in offered_fields(schema).items():
-            if name not in needed:
-                continue
-            common: dict[str, Any] = {"label": field.heading, "required": False}
-            choices = [
-                (value, schema[name].wording_of(value)) for value, _ in field.options if name in schema.names
-            ]
-            if name in several:
+        for name, asked in trials.askable(project).items():
+            common: dict[str, Any] = {"label": asked.heading, "required": False}
+            choices = asked.choices
+            if asked.several:
                 widget = forms.CheckboxSelectMultiple
                 self.fields[self.PREFIX + name] = forms.MultipleChoiceField(
                     choices=choices, widget=widget, **common
@@ -157,7 +146,7 @@ class TrialForm(RunForm):
                     choices=[("", "Not given"), *choices], **common
                 )
             else:
-                self.fields[self.PREFIX + name] = forms.CharField(max_length=2000, **common)
+                self.fields[self.PREFIX + name] = forms.CharField(max_length=trials.LONGEST_VALUE, **common)
 
     def given_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name.startswith(self.PREFIX)]

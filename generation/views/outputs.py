@@ -1,5 +1,6 @@
 """Browsing outputs side by side, one output's record, and importing."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
@@ -7,20 +8,21 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotator import counts
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Project
 from counterscope.inference.checks import FLAGS
 from counterscope.tables.reading import SUFFIXES
-from generation import browsing
+from generation import browsing, figures
 from generation import output_import as importing
 from generation.conditions import conditions_of
 from generation.engines import choice_named
 from generation.flags import FLAG_NAMES
 from generation.models import Experiment
-from generation.outputs import all_outputs, current_outputs, stale_ids
+from generation.outputs import all_outputs, conditions_by_model, current_outputs, stale_ids
 from generation.prompts import as_text
-from generation.summaries import mixtures, place_of, summarise
+from generation.summaries import Summary, place_of
 
 MAPPED = ("item", "language", "model", "condition", "text")
 
@@ -42,25 +44,34 @@ def outputs(request: Request, project: Project) -> HttpResponse:
     }
     experiments = list(Experiment.objects.of(project).only("name").order_by("-pk"))
     experiment = next((one for one in experiments if str(one.pk) == asked["experiment"]), None)
-    whole = experiment.outputs.all() if experiment else current_outputs(project)
-    chosen = browsing.narrowed(whole, **{name: asked[name] for name in ("model", "language", "condition")})
-    stale, order = stale_ids(project, chosen), list(conditions_of(project))
-    items = browsing.matching_items(chosen, stale, q=asked["q"], show=asked["show"])
-    page = Paginator(items, 10).get_page(request.GET.get("page"))
-    on_page = chosen.filter(item__in=list(page)).select_related("item")
-    cells = set(all_outputs(project).values_list("model", "condition").distinct())
-    models = {name: choice_named(name) for name in sorted({model for model, _ in cells})}
+    scope = browsing.Scope(
+        asked["model"], asked["language"], asked["condition"], experiment.pk if experiment else None
+    )
+    stored = counts.of(request)
+    if asked["show"] == "stale":
+        stale = figures.read(stored, figures.stale, asdict(scope), asked["q"])
+        items = stale["items"] if stale else None
+    else:
+        show = asked["show"] if asked["show"] in browsing.SHOW else ""
+        items = browsing.matching_items(project, scope, q=asked["q"], show=show)
+    page = Paginator(items or [], 10).get_page(request.GET.get("page"))
+    on_page = list(scope.outputs(project).filter(item__in=list(page)).select_related("item").defer("prompt"))
+    cells, order = conditions_by_model(project), list(conditions_of(project))
+    models = {name: choice_named(name) for name in cells}
+    conditions = {name for names in cells.values() for name in names}
+    found = figures.read(stored, figures.of_outputs, asdict(scope), True) or {}
     context = {
         "asked": asked,
         "page": page,
+        "counting": items is None,
         "spreads": browsing.side_by_side(on_page, order, across_models=bool(asked["condition"])),
-        "summaries": summarise(chosen, stale, order, pooled=True),
-        "mixtures": mixtures(chosen),
-        "stale_ids": stale,
+        "summaries": [Summary(**one) for one in found.get("summaries", ())],
+        "mixtures": found.get("mixtures"),
+        "stale_ids": stale_ids(project, on_page),
         "models": models,
         "labels": {name: choice.label for name, choice in models.items()},
         "trial_models": [choice for choice in models.values() if choice.trial],
-        "conditions": sorted({name for _, name in cells}, key=lambda name: place_of(name, order)),
+        "conditions": sorted(conditions, key=lambda name: place_of(name, order)),
         "experiments": experiments,
         "shows": browsing.SHOW,
         "flag_names": FLAG_NAMES,

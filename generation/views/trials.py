@@ -33,9 +33,7 @@ def trial(request: Request, project: Project, pk: int | None = None) -> HttpResp
     context: dict[str, Any] = {"form": form, "job": job, "flag_names": FLAG_NAMES}
     if job:
         context["model"] = choice_named(job.params["model"])
-        context["entries"] = [
-            entry | {"reply": job.result.get(entry["template"]["name"])} for entry in job.params["entries"]
-        ]
+        context["entries"] = trials.entries_of(job)
     return render(request, "generation/trial.html", context)
 
 

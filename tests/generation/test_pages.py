@@ -38,7 +38,7 @@ def test_a_lead_previews_starts_and_reads_an_experiment(as_lead, project):
         assert expected in preview.text
     assert not Experiment.objects.exists()
 
-    page = as_lead.post(new, form | {"start": preview.context["plan"].digest}).url
+    page = as_lead.post(new, form | {"start": preview.context["preview"]["digest"]}).url
     assert "No worker serves the gpu queue" in as_lead.get(page).text
     work()
     assert "asked 2, got" in as_lead.get(page).text
@@ -54,7 +54,7 @@ def test_a_lead_previews_starts_and_reads_an_experiment(as_lead, project):
 def test_nothing_starts_if_the_data_changed_after_the_preview(as_lead, project):
     labelled(project)
     form = filled(as_lead.get(url("new_experiment")), models=["lab"])
-    form["start"] = as_lead.post(url("new_experiment"), form).context["plan"].digest
+    form["start"] = as_lead.post(url("new_experiment"), form).context["preview"]["digest"]
     edit("en-0", "implied_statement", "Changed.")
     assert "changed after the preview" in as_lead.post(url("new_experiment"), form).text
     assert not Experiment.objects.exists()
@@ -71,12 +71,9 @@ def test_the_demo_starts_small_and_says_that_its_model_is_for_trying(as_lead, pr
     labelled(project, 5)
     type(project).objects.update(is_demo=True)
     preview = as_lead.post(url("new_experiment"), filled(as_lead.get(url("new_experiment"))))
-    plan = preview.context["plan"]
-    assert (plan.design.models, plan.replies, plan.design.sampling.max_new_tokens) == (
-        (needs.CHAT_MODEL,),
-        20,
-        40,
-    )
+    shown = preview.context["preview"]
+    assert [one["model"] for one in shown["models"]] == [needs.CHAT_MODEL]
+    assert (shown["replies"], shown["sampling"]["max_new_tokens"]) == (20, 40)
     assert "Only for trying things out" in preview.text
 
 

@@ -1,0 +1,1 @@
+"""The API for endpoints, statements, conditions, experiments and outputs."""
