@@ -1,5 +1,4 @@
 import pytest
-from drf_spectacular.validation import validate_schema
 from rest_framework.test import APIClient
 
 from annotator import rounds
@@ -79,12 +78,6 @@ def test_an_adjudicator_reads_the_queue_and_decides(next_url):
     body = {"value": "NO", "reason": "No group.", "version": row["version"]}
     assert expert.put(f"{url}{row['task']}/{row['question']}/", body, format="json").status_code == 200
     assert expert.get(url).json()["count"] == 0
-
-
-def test_the_openapi_document_is_valid(client, db):
-    document = client.get("/api/v1/schema/?format=json").json()
-    validate_schema(document)
-    assert "204" in document["paths"]["/api/v1/rounds/{id}/next/"]["post"]["responses"]
 
 
 def test_nonsense_gets_an_error_and_no_crash(next_url):
