@@ -2,5 +2,6 @@
 
 from annotator import adjudication, item_pages, progress, round_jobs, uploads
 from annotator.agreement import stored
+from annotator.releases import making
 
-__all__ = ["adjudication", "item_pages", "progress", "round_jobs", "stored", "uploads"]
+__all__ = ["adjudication", "item_pages", "making", "progress", "round_jobs", "stored", "uploads"]

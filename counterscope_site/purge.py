@@ -18,6 +18,7 @@ from django.db.models import ManyToOneRel, Model, QuerySet
 from django.utils import timezone
 
 from annotator.models import Gold, Item, Round, Task, Vote
+from annotator.releases import making
 from counterscope.core import audit
 from counterscope.core.chores import chore
 from counterscope.core.jobs import control
@@ -108,11 +109,11 @@ def _remove_files(project: Project) -> None:
         extractors.delete(extractor)
     for job in project.jobs.filter(kind=output_import.KIND):
         default_storage.delete(job.params["stored"])
-    uploads = f"uploads/{project.pk}"
-    with suppress(FileNotFoundError):
-        for name in default_storage.listdir(uploads)[1]:
-            default_storage.delete(f"{uploads}/{name}")
-        default_storage.delete(uploads)
+    for folder in (f"uploads/{project.pk}", making.folder_of(project)):
+        with suppress(FileNotFoundError):
+            for name in default_storage.listdir(folder)[1]:
+                default_storage.delete(f"{folder}/{name}")
+            default_storage.delete(folder)
 
 
 def _batches_under(

@@ -1,45 +1,26 @@
 """Making a backup, from one snapshot, while the site is in use."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
-from django.db import connection, transaction
 from django.utils import timezone
 
 from counterscope.core import home, upgrades
 from counterscope.core.bulk import batches
 from counterscope.core.durable import whole_file
+from counterscope.core.snapshots import snapshot
 from counterscope.errors import InputError
 from counterscope_site.backups import archive, files
 from counterscope_site.backups.archive import Manifest, Stored
 from counterscope_site.backups.tables import Table, as_text, tables_after
 
 WORTH_SAYING = 100_000
-
-
-@contextmanager
-def snapshot() -> Iterator[None]:
-    """Every query in the block sees the database as the first one did, and no writer waits for it."""
-    if connection.vendor == "sqlite":
-        # Not atomic(), whose transactions take the write lock as they begin.
-        connection.cursor().execute("BEGIN DEFERRED")
-        try:
-            yield
-        finally:
-            connection.connection.rollback()
-    else:
-        with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            # A server's limits are meant for pages, and copying a large model can outlast them.
-            cursor.execute("SET LOCAL statement_timeout = 0")
-            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
-            yield
 
 
 def _check_place(path: Path) -> None:

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import yaml
@@ -14,6 +14,8 @@ from annotator.agreement import stored as agreement
 from annotator.answer_import import import_answers
 from annotator.models import Item, StoredCount
 from annotator.raters import rater_for
+from annotator.releases import making
+from annotator.releases.choices import Choices
 from counterscope.core import accounts
 from counterscope.core.jobs import control, leases
 from counterscope.core.jobs.runner import Runner
@@ -96,7 +98,16 @@ def build(slug):
     people = {role: team.member(project, f"{slug}-{role}", role) for role in ROLES}
     people["colleague"] = team.member(project, f"{slug}-colleague", "annotator", "evaluator")
     scene = Scene(project, people, {"slug": slug, "member": people["colleague"].pk})
-    for step in (_items, _labels, _statements, _replies_and_trials, _ratings, _results, _loose_ends):
+    for step in (
+        _items,
+        _labels,
+        _statements,
+        _replies_and_trials,
+        _ratings,
+        _results,
+        _release,
+        _loose_ends,
+    ):
         step(scene)
     return scene
 
@@ -127,7 +138,7 @@ def _items(scene):
     item_import.import_items(scene.project, [table(header, *rows, name=hostile("file") + ".csv")])
     scene.ids["item"] = Item.objects.of(scene.project).earliest("pk").pk
     scene.ids["upload"] = uploads.keep(scene.project, upload(header, *rows))
-    guidelines.revise(
+    revised = guidelines.revise(
         guidelines.latest(scene.project, "stereotypes"),
         "en",
         f"# {hostile('guidelines')}\n\n[Read](javascript:alert(1)) ![](/a.png) <script>alert(1)</script>",
@@ -135,6 +146,7 @@ def _items(scene):
         author=scene.people["lead"],
         in_open_rounds=False,
     )
+    scene.ids["guidelines"] = revised.pk
 
 
 def _answer(user, round, values, times):
@@ -236,6 +248,15 @@ def _results(scene):
     assert [kind for kind, _ in failed] == [trials.KIND], list(failed)
     sections = layout.sections(StudyReport.objects.get(project=project).content)
     scene.ids["report_part"] = next(block.key for section in sections for block in section.blocks)
+
+
+def _release(scene):
+    choices = Choices(
+        "v1", hostile("licence"), "Messages.", round=hostile("round"), pending="keep", names="mask"
+    )
+    making.start(scene.project, replace(choices, splits="train=75,test=25"), scene.people["lead"])
+    work()
+    scene.ids["release"] = scene.project.releases.get().pk
 
 
 def _loose_ends(scene):
