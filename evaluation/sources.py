@@ -152,10 +152,10 @@ class Evidence:
     def metrics(self) -> Source:
         scores = scored.scores_of(self.project, self.outputs)
         present = {name for values in scores.values() for name in values}
-        direction = {"entailment": -1, LENGTH: 0}
+        direction = dict.fromkeys(scored.METRICS, 1) | {"entailment": -1, LENGTH: 0}
         found = {
-            name: Measure(label, better=direction.get(name, 1), decimals=1 if name == LENGTH else 3)
-            for name, label in scored.METRICS.items()
+            name: Measure(label, better=direction.get(name, 0), decimals=1 if name == LENGTH else 3)
+            for name, label in scored.labels(self.project).items()
             if name in present
         }
         rows = [ScoreRow(*_place(one), None, scores[one.pk], words=one.words) for one in self.outputs]

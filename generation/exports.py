@@ -1,6 +1,7 @@
 """The Outputs file."""
 
 import json
+from array import array
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,16 +22,21 @@ SENT_AS = {"max_new_tokens": "max_tokens", "repetition_penalty": "repeat_penalty
 SAMPLING = ("temperature", "top_p", "repetition_penalty", "max_new_tokens")
 
 
+def output_pages(project: Project, *order: Any) -> Iterator[tuple[list[Output], set[int]]]:
+    """The outputs in force, a page at a time, with the ids of the stale ones. Only their ids are all held."""
+    ids = array("q", current_outputs(project).order_by(*order).values_list("pk", flat=True).iterator(10_000))
+    for batch in batches(ids):
+        found = Output.objects.select_related("item").in_bulk(batch)
+        page = [found[pk] for pk in batch]
+        yield page, stale_ids(project, page)
+
+
 def outputs_table(project: Project) -> tuple[list[str], Iterator[list[Any]]]:
     """The outputs in force. A setting that the engine could not apply is empty."""
 
     def rows() -> Iterator[list[Any]]:
-        outputs = current_outputs(project)
-        stale = stale_ids(project, outputs)
-        in_order = outputs.order_by("item", by_code_point("model"), by_code_point("condition"))
-        for batch in batches(in_order.values_list("pk", flat=True)):
-            found = Output.objects.select_related("item").in_bulk(batch)
-            yield from (_row(found[pk], pk in stale) for pk in batch)
+        for page, stale in output_pages(project, "item", by_code_point("model"), by_code_point("condition")):
+            yield from (_row(output, output.pk in stale) for output in page)
 
     return list(COLUMNS), rows()
 

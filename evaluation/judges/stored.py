@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Avg, Count, Max, Q, QuerySet
 
+from counterscope.core.bulk import BATCH
 from counterscope.core.collation import by_code_point
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
@@ -43,6 +44,8 @@ def judgements_of(judges: Sequence[Judge], outputs: Iterable[Output]) -> dict[in
     keys, found = keys_of(outputs) if judges else {}, {}
     for judge in judges:
         rows = judge.judgements.values_list("key", "failed", "values")
+        if len(keys) <= BATCH:  # as for a page of an export
+            rows = rows.filter(key__in=keys.values())
         given = {key: None if failed else values for key, failed, values in rows}
         found[judge.pk] = {pk: given[key] for pk, key in keys.items() if key in given}
     return found
@@ -68,6 +71,8 @@ def rates_own(judge: Judge, model_name: str) -> bool:
 def describe(judge: Judge) -> str:
     """A fragment for a methods paragraph."""
     served, settings = served_model(judge), judge.settings
+    if judge.imported_from:
+        return f"{judge.model} (run elsewhere; its ratings were imported from {judge.imported_from})"
     facts = [f"served by the endpoint {judge.model}"] if served else []
     if judge.revision:
         facts.append(f"reported as {judge.revision}" if served else f"revision {judge.revision[:19]}")

@@ -12,7 +12,6 @@ from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
 from evaluation.comparisons.pairing import text_unit
 from evaluation.metrics import stored
-from evaluation.metrics.kinds import METRICS
 from evaluation.metrics.wording import described
 from generation.conditions import conditions_of
 from generation.models import Output
@@ -47,6 +46,7 @@ def _overview(project: Project, order: tuple[str, ...], stale: frozenset[int], s
     outputs = stored.replies_of(project)
     coverages = stored.coverage(project, outputs)
     fresh = [output for output in outputs if output.pk not in stale]
+    scores = stored.merged(coverages, stored.imported(project), outputs)
     languages = {output.item.language for output in outputs}
     return {
         "replies": len(outputs),
@@ -66,19 +66,22 @@ def _overview(project: Project, order: tuple[str, ...], stale: frozenset[int], s
             }
             for one in coverages
         ],
-        "cells": [asdict(cell) for cell in _cells(fresh, stored.merged(coverages, outputs), order)],
+        "cells": [asdict(cell) for cell in _cells(fresh, scores, order, list(stored.labels(project)))],
     }
 
 
 def _cells(
-    outputs: Sequence[Output], scores: dict[int, dict[str, float]], order: Sequence[str]
+    outputs: Sequence[Output],
+    scores: dict[int, dict[str, float]],
+    order: Sequence[str],
+    metrics: Sequence[str],
 ) -> list[Cell]:
     groups = defaultdict(list)
     for output in outputs:
         groups[output.item.language, output.model, output.condition].append(output)
     cells = []
     for key in sorted(groups, key=lambda key: (*key[:2], place_of(key[2], order))):
-        by_metric = {metric: _by_message(groups[key], scores, metric) for metric in METRICS}
+        by_metric = {metric: _by_message(groups[key], scores, metric) for metric in metrics}
         means = {metric: fmean(map(fmean, found)) if found else None for metric, found in by_metric.items()}
         scored = {metric: sum(map(len, found)) for metric, found in by_metric.items()}
         cells.append(Cell(*key, len(groups[key]), means, scored, **asdict(stored.cell_rates(groups[key]))))

@@ -1,5 +1,6 @@
 """Reading scores. Only the scorers in force count, and only for the texts as they are now."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,16 +9,28 @@ from django.db.models import Count, F, Max, QuerySet
 
 from annotator.edits import twin_key
 from annotator.models import ItemChange
+from counterscope.core.bulk import BATCH
 from counterscope.core.formats import counted, joined
 from counterscope.core.models import Project
 from counterscope.measures import repetition
+from evaluation.metrics.imported import Imported
 from evaluation.metrics.kinds import KINDS, METRICS, Kind, is_empty
 from evaluation.metrics.wording import described
 from evaluation.models import Score, Scorer
 from generation.models import Output
 from generation.outputs import all_outputs, current_outputs
 
-__all__ = ["METRICS", "CellRates", "cell_rates", "gaps", "scores_of", "signatures", "state"]
+__all__ = [
+    "METRICS",
+    "CellRates",
+    "cell_rates",
+    "gaps",
+    "imported",
+    "labels",
+    "scores_of",
+    "signatures",
+    "state",
+]
 
 REPLIES = "reply,replies"
 OPENINGS = METRICS | {
@@ -68,7 +81,10 @@ def coverage(project: Project, outputs: Sequence[Output]) -> list[Coverage]:
 
 def _coverage(kind: Kind, scorer: Scorer | None, outputs: Sequence[Output]) -> Coverage:
     found = Coverage(kind, scorer)
-    rows = scorer.scores.values_list("inputs", "values", "truncated") if scorer else ()
+    scores = scorer.scores.all() if scorer else Score.objects.none()
+    if scorer and len(outputs) <= BATCH:  # as for a page of an export
+        scores = scores.filter(inputs__in=[kind.inputs(output) for output in outputs])
+    rows = scores.values_list("inputs", "values", "truncated")
     known = {inputs: (values, truncated) for inputs, values, truncated in rows}
     for output in outputs:
         if kind.lacks_reference(output):
@@ -89,14 +105,26 @@ def _coverage(kind: Kind, scorer: Scorer | None, outputs: Sequence[Output]) -> C
 
 def scores_of(project: Project, outputs: Sequence[Output]) -> dict[int, dict[str, float]]:
     """Each output's scores, by its pk. `length` is always there. Load the outputs with their items."""
-    return merged(coverage(project, outputs), outputs)
+    return merged(coverage(project, outputs), imported(project), outputs)
 
 
-def merged(coverages: Sequence[Coverage], outputs: Sequence[Output]) -> dict[int, dict[str, float]]:
-    scores: dict[int, dict[str, float]] = {}
+def imported(project: Project) -> Imported:
+    return Imported.of(project, {metric for name in in_force(project) for metric in KINDS[name].metrics})
+
+
+def labels(project: Project) -> dict[str, str]:
+    """Every metric that a reply may have a score for, with its heading."""
+    names = imported(project).files
+    return METRICS | {name: f"{METRICS.get(name, name)} (imported)" for name in names}
+
+
+def merged(
+    coverages: Sequence[Coverage], brought: Imported, outputs: Sequence[Output]
+) -> dict[int, dict[str, float]]:
+    scores, others = {}, brought.values(outputs)
     for output in outputs:
         values = {name: value for one in coverages for name, value in one.values.get(output.pk, {}).items()}
-        scores[output.pk] = values | {"length": float(output.words)}
+        scores[output.pk] = values | others[output.pk] | {"length": float(output.words)}
     return scores
 
 
@@ -114,10 +142,11 @@ def gaps(project: Project, outputs: Sequence[Output]) -> list[str]:
     """Sentences on the replies that are unscored, empty or truncated."""
     coverages, total = coverage(project, outputs), counted(len(outputs), REPLIES)
     run = [one for one in coverages if one.scorer]
-    sentences = []
+    sentences, brought = [], imported(project)
+    coverages = [one for one in coverages if one.scorer or not set(one.kind.metrics) & set(brought.files)]
     if not_run := [one.kind.label for one in coverages if not one.scorer and one.waiting]:
         sentences.append(f"Not computed: {'; '.join(not_run)}.")
-    if lacking := max(one.no_reference for one in coverages):
+    if lacking := max((one.no_reference for one in coverages), default=0):
         names = joined([one.kind.label for one in coverages if one.no_reference])
         sentences.append(f"{names} leave out {lacking:,} of {total}, for lack of a reference.")
     if run and (empty := sum(is_empty(output.text) for output in outputs)):
@@ -135,6 +164,10 @@ def gaps(project: Project, outputs: Sequence[Output]) -> list[str]:
                 f"{one.kind.label}: for {one.truncated:,} of {total}, the text was truncated to the "
                 f"{one.scorer.signature['max_tokens']:,} tokens that the model reads."
             )
+    given = Counter(name for values in brought.values(outputs).values() for name in values)
+    for name in brought.files:
+        if given[name] < len(outputs):
+            sentences.append(f"{name}: no imported score for {len(outputs) - given[name]:,} of {total}.")
     return sentences
 
 
@@ -179,7 +212,7 @@ def state(project: Project) -> list[Any]:
     scorers = in_force(project).values()
     outputs = all_outputs(project).aggregate(n=Count("pk"), last=Max("pk"), chosen=Max("chosen_at"))
     return [
-        [scorer.digest for scorer in scorers],
+        [scorer.digest for scorer in [*scorers, *imported(project).scorers]],
         Score.objects.filter(scorer__in=list(scorers)).count(),
         [outputs["n"], outputs["last"], str(outputs["chosen"])],
         ItemChange.objects.filter(item__in=all_outputs(project).values("item"), field="reference").count(),

@@ -11,6 +11,9 @@ from generation.models import Output
 class Judge(models.Model):
     """A model rater with one way of asking it. Another revision, method or rubric makes another judge."""
 
+    # In place of a method, since it is none that a run can choose.
+    IMPORTED = "imported"
+
     class Method(models.TextChoices):
         PROBABILITIES = "probabilities"
         JSON = "json", "JSON"
@@ -45,6 +48,11 @@ class Judge(models.Model):
 
     def __str__(self) -> str:
         return self.model
+
+    @property
+    def imported_from(self) -> str:
+        """The file, for a judge that ran elsewhere. It has no rubric, and is never asked."""
+        return self.settings.get("file", "") if self.method == self.IMPORTED else ""
 
 
 class Judgement(models.Model):

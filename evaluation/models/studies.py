@@ -25,6 +25,11 @@ class Study(models.Model):
     def __str__(self) -> str:
         return self.round.name
 
+    @property
+    def imported_from(self) -> str:
+        """The file, for a study that ran elsewhere. Its `sample` has that in place of counts."""
+        return self.sample.get("file", "")
+
 
 class Reply(models.Model):
     """Ties a candidate to the output that it shows. Nothing that a rater loads reads this table."""

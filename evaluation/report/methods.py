@@ -206,6 +206,12 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
         return
     if signatures := scored.signatures(evidence.project):
         yield f"We computed {joined(signatures.values(), '; ')}."
+    if (brought := scored.imported(evidence.project)).files:
+        origins = (f"{name} from {joined(files)}" for name, files in brought.files.items())
+        yield f"These scores were computed elsewhere, and imported: {joined(origins, '; ')}."
+        if brought.computed_by:
+            yield f"The files describe them as {joined(brought.computed_by, '; ')}."
+    if signatures or brought.files:
         yield from scored.gaps(evidence.project, evidence.outputs)
     yield (
         "Length is in words. The duplicate rate is the share of replies that repeat an earlier one "
@@ -221,9 +227,10 @@ def _judges(evidence: Evidence, tables: Tables) -> Iterator[str]:
         judges = [
             f"{judged.describe(one)} rated {counted(rated[one.model], REPLIES)}" for one in evidence.panel
         ]
+        blind = "" if any(one.imported_from for one in evidence.panel) else ", blind to model and condition"
         yield (
-            f"Model judges scored {joined(scale.label['en'].lower() for scale in scales)}, blind to model "
-            f"and condition: {joined(judges, '; ')}."
+            f"Model judges scored {joined(scale.label['en'].lower() for scale in scales)}{blind}: "
+            f"{joined(judges, '; ')}."
         )
     if failed := sum(row["failed"] for row in tables["judges"]):
         yield f"We left out {counted(failed, 'answer')} that could not be read."
@@ -246,6 +253,15 @@ def _study(source: Source) -> Iterator[str]:
         how = "ranked the best" if choice.type == "rank" else "picked the best"
         asked.append("picked the better of each pair" if study.design == Study.Design.PAIRS else how)
     drawn = _by_language(Counter(str(code) for code, _ in source.units).items())
+    if study.imported_from:
+        yield (
+            f"The ratings of the study “{round.name}” were collected elsewhere, and imported from "
+            f"{study.imported_from}. In it {_raters(round, 'rater')} {joined(asked)}, giving "
+            f"{counted(answers, 'answer')} on {counted(len(source.units), 'message')} ({drawn}), with the "
+            f"replies of {_model(study.model)} in the conditions {joined(study.conditions)}."
+        )
+        yield from study_notes(source)
+        return
     made = ", or ".join(sorted(set(map(_settings, source.outputs.values()))))
     yield (
         f"For the study “{round.name}” we drew a stratified sample of "

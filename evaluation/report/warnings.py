@@ -30,6 +30,8 @@ def notes_on(evidence: Evidence, source: Source) -> list[str]:
 def study_notes(source: Source) -> list[str]:
     assert source.study
     notes = caveats(source.study.round)
+    if source.study.imported_from:
+        notes.append("Its sampling, blinding and guidelines are not on record here, as it was imported.")
     if stale := stale_ids(source.study.round.project, source.outputs.values()):
         notes.append(f"Made from a text or labels that have changed since: {counted(len(stale), REPLIES)}.")
     if source.replaced:

@@ -46,7 +46,12 @@ class Command(commands.Command):
             self.say(f"Warning: {warning}")
         if options.json and not options.output:
             exports.record(project, options.what, options.round, "json", **extras)
-            self.stdout.write(json.dumps([dict(zip(columns, row, strict=True)) for row in rows]))
+            self.stdout.write("[", ending="")
+            for number, row in enumerate(rows):
+                self.stdout.write(
+                    ", " * bool(number) + json.dumps(dict(zip(columns, row, strict=True))), ending=""
+                )
+            self.stdout.write("]")
             return None
         ending = options.output.suffix.lower().lstrip(".") if options.output else ""
         format = options.format or (ending if ending in FORMATS else "csv")

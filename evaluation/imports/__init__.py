@@ -1,0 +1,1 @@
+"""Importing ratings and scores that were made elsewhere."""
