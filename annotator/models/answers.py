@@ -19,6 +19,7 @@ class Assignment(models.Model):
         SKIPPED = "skipped"
         EXPIRED = "expired"
         SURPLUS = "surplus"
+        LEFT_OUT = "left_out"
 
     round = models.ForeignKey(Round, models.PROTECT, related_name="assignments", db_index=False)
     task = models.ForeignKey(Task, models.PROTECT, related_name="assignments", db_index=False)
@@ -44,7 +45,7 @@ class Assignment(models.Model):
             models.UniqueConstraint(fields=["round", "rater"], condition=Q(state="open"), name="one_lease"),
             models.CheckConstraint(
                 condition=Q(state__in=["open", "answered"], slot__isnull=False, slot__lt=F("overlap"))
-                | Q(state__in=["skipped", "expired", "surplus"], slot=None),
+                | Q(state__in=["skipped", "expired", "surplus", "left_out"], slot=None),
                 name="slot_within_overlap",
             ),
         ]
@@ -66,7 +67,7 @@ class Assignment(models.Model):
 
     @property
     def has_answer(self) -> bool:
-        return self.state in (self.State.ANSWERED, self.State.SURPLUS)
+        return self.state in (self.State.ANSWERED, self.State.SURPLUS, self.State.LEFT_OUT)
 
     def as_revision(self, **more: Any) -> "Revision":
         fields = ("values", "comment", "flagged", "text_digest", "guidelines_id")

@@ -24,11 +24,20 @@ class Rater(models.Model):
         SIMULATED = "simulated"
         MODEL = "model"
 
+    class Wish(models.TextChoices):
+        """What someone who withdraws asks the lead to erase."""
+
+        NOTHING = "nothing"
+        IDENTITY = "identity"
+        EVERYTHING = "everything"
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="raters")
     kind = models.CharField(max_length=12, choices=Kind)
     user = models.ForeignKey(User, models.PROTECT, null=True, related_name="raters")
     name = models.CharField(max_length=200)
     pseudonym = models.CharField(max_length=20, default=new_pseudonym)
+    withdrawn_at = models.DateTimeField(null=True)
+    wish = models.CharField(max_length=12, choices=Wish, blank=True, default="", db_default="")
 
     class Meta:
         constraints = [
@@ -161,6 +170,8 @@ class Seat(models.Model):
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="seats")
     language = models.CharField(max_length=12, blank=True)
     position = models.PositiveIntegerField()
+    left_out = models.TextField(blank=True, default="", db_default="", help_text="Why, while they are.")
+    erased = models.PositiveIntegerField(default=0, db_default=0, help_text="How many answers were erased.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["round", "rater"], name="one_seat_per_rater")]
