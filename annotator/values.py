@@ -23,7 +23,7 @@ def clean_text(text: Any, field: str) -> str:
         raise InputError(f"{field}: at most {LONGEST_TEXT:,} characters fit.", field=field)
     if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in text):
         raise InputError(f"{field}: the text holds a character that cannot be stored.", field=field)
-    return text.replace("\r\n", "\n").strip()
+    return "\n".join(line.rstrip("\r") for line in text.split("\n")).strip()
 
 
 def clean(schema: Schema, given: Any, candidates: int = 0, *, partial: bool = False) -> Values:

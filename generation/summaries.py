@@ -65,7 +65,7 @@ def mixtures(outputs: QuerySet[Output]) -> list[str]:
     """Warnings about replies that would be compared or pooled, though they were not made alike."""
     seen: dict[tuple[str, str], set[str]] = defaultdict(set)
     columns = ("model", "condition", "prompt_version", "revision", "settings")
-    for model, condition, version, revision, settings in outputs.values_list(*columns):
+    for model, condition, version, revision, settings in outputs.values_list(*columns).iterator():
         settings.pop("seed", None)
         seen[model, f"versions of the prompt for {condition}"].add(version)
         seen[model, "revisions of the model"].add(revision)

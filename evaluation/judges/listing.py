@@ -15,7 +15,7 @@ def judge_choices(project: Project) -> list[ModelChoice]:
     offered = [ModelChoice(**entry) for entry in fixture("judges.yaml")]
     offered += [one for one in model_choices() if one.trial or one.name in endpoints]
     known = {one.name for one in offered}
-    used = with_answers(project).values_list("model", flat=True)
+    used = with_answers(project).exclude(method=Judge.IMPORTED).values_list("model", flat=True)
     return offered + [ModelChoice(name, name) for name in sorted(set(used) - known)]
 
 

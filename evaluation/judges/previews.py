@@ -22,9 +22,9 @@ class Preview:
 
 
 def previews(judges: Sequence[Judge], output: Output) -> list[Preview]:
-    """One for each distinct prompt among judges of one method. An imported judge has none."""
+    """One for each distinct prompt among judges of one method."""
     found: dict[Rubric, Preview] = {}
-    for judge in (judge for judge in judges if not judge.imported_from):
+    for judge in judges:
         rubric = Rubric.from_json(judge.rubric)
         prompt = rubric.prompt(output.message, output.text)
         scales = rubric.scales if judge.method == Judge.Method.PROBABILITIES else ()

@@ -7,8 +7,8 @@ from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Project, State
 from evaluation import figures
+from evaluation.metrics import stored
 from evaluation.metrics.forms import ScoreForm
-from evaluation.metrics.kinds import METRICS
 from evaluation.metrics.requests import SCORE
 
 
@@ -27,5 +27,5 @@ def metrics(request: Request, project: Project) -> HttpResponse:
     notes = list(dict.fromkeys(cell["note"] for cell in found["cells"] if cell["note"]))
     for cell in found["cells"]:
         cell["note_number"] = notes.index(cell["note"]) + 1 if cell["note"] else None
-    context = found | {"form": form, "jobs": shown, "metrics": METRICS, "notes": notes}
+    context = found | {"form": form, "jobs": shown, "metrics": stored.labels(project), "notes": notes}
     return render(request, "metrics/overview.html", context)
