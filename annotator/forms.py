@@ -8,7 +8,6 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from annotator import guidelines, items, projects, rounds
-from annotator.item_rows import ALIASES
 from annotator.models import Round
 from counterscope.core.models import Project, Role
 from counterscope.errors import InputError
@@ -44,44 +43,6 @@ class ProjectForm(forms.Form):
 
     def clean_slug(self) -> str:
         return self.cleaned_data["slug"] or projects.slug_for(self.cleaned_data.get("name", ""))
-
-
-class UploadForm(forms.Form):
-    file = forms.FileField(help_text="CSV, TSV, Excel, JSON, JSON Lines or Parquet.")
-
-
-class MappingForm(forms.Form):
-    """Which of a file's columns holds each field of an item."""
-
-    LABELS = {
-        "parallel_id": "Id shared by translations",
-        "reference": "Reference reply",
-        "target": "Target group",
-    }
-
-    default_language = LanguagesField(label="Language of rows that name none", required=False)
-    only = LanguagesField(label="Keep only these languages", required=False)
-
-    def __init__(self, columns: list[str], *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        choices = [("", "—"), *((column, column) for column in columns)]
-        for name in ALIASES:
-            self.fields[name] = forms.ChoiceField(
-                label=self.LABELS.get(name), choices=choices, required=False
-            )
-        self.order_fields(ALIASES)
-        self.fields["default_language"].widget.attrs["placeholder"] = "en"
-        self.fields["only"].widget.attrs["placeholder"] = "All, or such as en, es, it"
-
-    def clean_default_language(self) -> str:
-        if len(self.cleaned_data["default_language"]) > 1:
-            raise forms.ValidationError("Name one language.")
-        return "".join(self.cleaned_data["default_language"])
-
-    def options(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        mapping = {name: given[name] for name in ALIASES}
-        return {"mapping": mapping, "language": given["default_language"], "only": given["only"]}
 
 
 class LongSelect(forms.Select):
@@ -218,14 +179,3 @@ class RoundForm(forms.Form):
             self.fields["sample"].help_text = "Leave empty for every item, including those added later."
         if not pilot_running:
             del self.fields["close_pilots"]
-
-
-class AnswersUploadForm(UploadForm):
-    round_name = forms.CharField(
-        label="Round",
-        max_length=80,
-        required=False,
-        widget=forms.TextInput({"placeholder": "imported"}),
-        help_text="A new name makes a closed round. A running round's name fills its free slots.",
-    )
-    kind = forms.ChoiceField(label="The round is", choices=[("main", "A main round"), ("pilot", "A pilot")])

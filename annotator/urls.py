@@ -17,6 +17,7 @@ in_project = [
     path("items/<int:pk>/", items.item_detail, name="item"),
     path("items/upload/", imports.upload_items, name="upload_items"),
     path("items/upload/<str:key>/", imports.preview_items, name="preview_items"),
+    path("faults/<slug:key>/", imports.faults, name="faults"),
     path("people/", people.people, name="people"),
     path("people/<int:pk>/", people.edit_member, name="member"),
     path("people/<int:pk>/remove/", people.remove_member, name="remove_member"),

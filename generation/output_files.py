@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from pathlib import PurePath
 from typing import Any
 
 from annotator.items import ItemFinder
@@ -12,9 +13,11 @@ from counterscope.inference.checks import FLAGS
 from counterscope.tables import limits
 from counterscope.tables.columns import match_columns
 from counterscope.tables.languages import parse_language
+from counterscope.tables.masking import masked
 from counterscope.tables.numbers import parse_number
 from counterscope.tables.table import Row, Table, quoted, refuse
 from generation.exports import COLUMNS, SAMPLING
+from generation.message_matching import TextFinder
 from generation.models import Output
 from generation.outputs import basis_of, count_words
 
@@ -22,24 +25,39 @@ ALIASES: dict[str, tuple[str, ...]] = dict.fromkeys(COLUMNS, ()) | {
     "item": ("item_id", "id"),
     "language": ("lang",),
     "model": ("model_name",),
-    "text": ("reply", "output", "generation", "counterspeech"),
+    "text": ("reply", "output", "generation", "generated", "counterspeech"),
+    "message": ("hs", "hate_speech"),
     "finish_reason": (),
 }
-REQUIRED = ("item", "model", "condition", "text")
+UNKNOWN_MODEL = "unknown"
 
 
-def read_outputs(project: Project, table: Table, mapping: Mapping[str, str]) -> list[Output]:
-    """One for each row; a row that repeats another gives an equal fingerprint."""
-    columns = match_columns(table, ALIASES, mapping, required=REQUIRED)
+def read_outputs(
+    project: Project, table: Table, mapping: Mapping[str, str], defaults: Mapping[str, str] = {}
+) -> list[Output]:
+    """One for each row; a row that repeats another gives an equal fingerprint.
+
+    `defaults` may give the model and the condition of rows that name none. A file with a column for neither
+    is one system's, and is named after itself. With no ids, a row's item is found by its message.
+    """
+    columns, defaults = match_columns(table, ALIASES, mapping), {k: v for k, v in defaults.items() if v}
+    if not {"model", "condition"} & set(columns):
+        defaults = {"model": UNKNOWN_MODEL, "condition": PurePath(table.name).stem[:60]} | defaults
+    needed = ("message" if "message" in columns else "item", "model", "condition", "text")
+    match_columns(table, ALIASES, mapping, required=[name for name in needed if name not in defaults])
     rows = list(table.rows())
     if not rows:
         raise refuse(table.name, "there are no rows below the header.")
-    finder = ItemFinder(project, {row.cells[columns["item"]].strip() for row in rows})
+    finder: ItemFinder | TextFinder
+    if "item" in columns:
+        finder = ItemFinder(project, {row.cells[columns["item"]].strip() for row in rows})
+    else:
+        finder = TextFinder(project, {row.cells[columns["message"]] for row in rows})
     outputs, faults = [], []
     first: dict[tuple[int, str, str], tuple[int, str]] = {}
     for row in rows:
         try:
-            output = _output(project, finder, _Cells(table, columns, row))
+            output = _output(project, finder, _Cells(table, columns, row, defaults))
         except InputError as error:
             faults.append(str(error))
         else:
@@ -59,20 +77,22 @@ def read_outputs(project: Project, table: Table, mapping: Mapping[str, str]) -> 
 
 
 class _Cells:
-    def __init__(self, table: Table, columns: dict[str, str], row: Row) -> None:
-        self.table, self.columns, self.row = table, columns, row
+    def __init__(self, table: Table, columns: dict[str, str], row: Row, defaults: Mapping[str, str]) -> None:
+        self.table, self.columns, self.row, self.defaults = table, columns, row, defaults
 
     def raw(self, field: str) -> str:
         return self.row.cells[self.columns[field]] if field in self.columns else ""
 
     def read(self, field: str, parse: Callable[[str], Any], *, required: bool = False) -> Any:
         try:
-            if text := self.raw(field).strip():
+            if text := self.raw(field).strip() or self.defaults.get(field):
                 return parse(text)
             if required:
                 raise InputError("the cell is empty.")
         except InputError as error:
-            raise InputError(f"{self.table.place(self.row.number, self.columns[field])}: {error}") from None
+            raise InputError(
+                f"{self.table.place(self.row.number, self.columns.get(field))}: {error}"
+            ) from None
         return None
 
     def others(self) -> dict[str, str]:
@@ -80,13 +100,17 @@ class _Cells:
         return {name: cell for name, cell in self.row.cells.items() if name not in known and cell}
 
 
-def _output(project: Project, finder: ItemFinder, cells: _Cells) -> Output:
+def _output(project: Project, finder: ItemFinder | TextFinder, cells: _Cells) -> Output:
     language = cells.read("language", parse_language) or ""
-    item = cells.read("item", lambda key: finder.find(key, language), required=True)
+    if isinstance(finder, ItemFinder):
+        item = cells.read("item", lambda key: finder.find(key, language), required=True)
+    else:
+        beside = cells.others().values()
+        item = cells.read("message", lambda text: finder.find(text, language, beside), required=True)
     model = cells.read("model", _at_most(500), required=True)
     condition = cells.read("condition", _at_most(60), required=True)
     text, message = cells.raw("text").strip(), cells.raw("message")
-    if message.split() in ([], item.text.split()):
+    if message.split() in ([], item.text.split()) or masked(message).split() == item.text.split():
         message = item.text
     sampling = {name: value for name in SAMPLING if (value := cells.read(name, _amount)) is not None}
     flags = {*cells.raw("flags").split("|"), *(["cut_off"] if cells.raw("finish_reason") == "length" else [])}

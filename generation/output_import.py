@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass
 from datetime import timedelta
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from django.conf import settings
 from django.core.files import File
@@ -14,7 +14,7 @@ from django.db import IntegrityError, transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from counterscope.core.bulk import batches, paced
+from counterscope.core.bulk import analyze, batches, paced
 from counterscope.core.jobs.control import submit
 from counterscope.core.jobs.leases import Work
 from counterscope.core.models import Job, Project, User
@@ -42,6 +42,10 @@ class Imported:
     superseded: int
     restored: int = 0
 
+    def as_forecast(self) -> dict[str, Any]:
+        said = str(self).replace("Outputs added", "Outputs to add")
+        return asdict(self) | {"dry_run": True, "summary": said}
+
     def __str__(self) -> str:
         rest = f", {self.superseded:,} of them in place of earlier replies" if self.superseded else ""
         back = f" Back in force, in place of later replies: {self.restored:,}." if self.restored else ""
@@ -53,10 +57,14 @@ def import_outputs(
     table: Table,
     mapping: Mapping[str, str] = {},
     *,
+    defaults: Mapping[str, str] = {},
+    dry_run: bool = False,
     commit: Callable[[], AbstractContextManager[object]] = transaction.atomic,
 ) -> Imported:
     """A job passes its own `commit`, so that a cancelled import never shows."""
-    outputs = read_outputs(project, table, mapping)
+    outputs = read_outputs(project, table, mapping, defaults)
+    if dry_run:
+        return _counted(outputs, *_sift(project, outputs))
     record = _begin(project, table.name)
     try:
         new, superseded, restored = _sift(project, outputs)
@@ -74,6 +82,11 @@ def import_outputs(
                 Output.objects.filter(pk__in=ids).update(chosen_at=timezone.now())
     finally:
         _purge(record.pk)
+    analyze(len(new), Output)
+    return _counted(outputs, new, superseded, restored)
+
+
+def _counted(outputs: list[Output], new: list[Output], superseded: int, restored: list[int]) -> Imported:
     return Imported(len(new), len(outputs) - len(new) - len(restored), superseded, len(restored))
 
 
@@ -131,13 +144,15 @@ def _purge(pk: int) -> None:
         unfinished.delete()
 
 
-def import_later(project: Project, upload: File, mapping: Mapping[str, str], by: User) -> Job:
+def import_later(
+    project: Project, upload: File, mapping: Mapping[str, str], by: User, defaults: Mapping[str, str] = {}
+) -> Job:
     """Check the file now, so that its faults go on the form, and leave flagging and saving to a worker."""
     name = upload.name or "upload"
-    read_outputs(project, read_table(cast(BinaryIO, upload), name), mapping)
+    read_outputs(project, read_table(cast(BinaryIO, upload), name), mapping, defaults)
     upload.seek(0)
     stored = default_storage.save(f"uploads/outputs-{secrets.token_hex(12)}", upload)
-    params = {"stored": stored, "name": name, "mapping": dict(mapping)}
+    params = {"stored": stored, "name": name, "mapping": dict(mapping), "defaults": dict(defaults)}
     job = submit(KIND, f"Import outputs from {name}", project=project, by=by, params=params)
     job.url = reverse("output_import", args=[project.slug, job.pk])
     job.save(update_fields=["url"])
@@ -150,7 +165,9 @@ def run_import(work: Work) -> None:
     if not work.job.result:
         with default_storage.open(params["stored"]) as file:
             table = read_table(cast(BinaryIO, file), params["name"])
-            imported = import_outputs(project, table, params["mapping"], commit=work.commit)
+            imported = import_outputs(
+                project, table, params["mapping"], defaults=params.get("defaults", {}), commit=work.commit
+            )
         with work.commit() as job:
             job.result = asdict(imported)
             job.save(update_fields=["result"])

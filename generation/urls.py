@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from generation.views import conditions, endpoints, experiments, outputs, trials
+from generation.views import conditions, endpoints, experiments, imports, outputs, trials
 
 in_project = [
     path("experiments/", experiments.experiments, name="experiments"),
@@ -14,8 +14,8 @@ in_project = [
     path("experiments/try/<int:pk>/", trials.trial, name="trial"),
     path("outputs/", outputs.outputs, name="outputs"),
     path("outputs/<int:pk>/", outputs.output, name="output"),
-    path("outputs/import/", outputs.import_outputs, name="import_outputs"),
-    path("outputs/import/<int:pk>/", outputs.output_import, name="output_import"),
+    path("outputs/import/", imports.import_outputs, name="import_outputs"),
+    path("outputs/import/<int:pk>/", imports.output_import, name="output_import"),
 ]
 urlpatterns = [
     path("p/<slug:slug>/", include(in_project)),

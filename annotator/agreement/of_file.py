@@ -7,6 +7,7 @@ from typing import Any
 from counterscope import measures
 from counterscope.errors import FileFaults, InputError
 from counterscope.tables.answers import AnswerRow, read_answers, read_tallies
+from counterscope.tables.campaigns.campaign import Campaign
 from counterscope.tables.columns import normal
 from counterscope.tables.numbers import decimal_mark, parse_number
 from counterscope.tables.table import Table, listed
@@ -23,9 +24,12 @@ def of_answers(
     questions: Sequence[str] | None = None,
     raters: Sequence[str] | None = None,
     raters_in_rows: bool = False,
+    join_rows: bool = False,
     seed: int = 0,
 ) -> dict[str, Any]:
-    found = read_answers(table, mapping, questions=questions, raters=raters, raters_in_rows=raters_in_rows)
+    found = read_answers(
+        table, mapping, questions=questions, raters=raters, raters_in_rows=raters_in_rows, join_rows=join_rows
+    )
     if len(found.rounds) > 1:
         raise InputError(
             f"{table.name} holds the rounds {listed(found.rounds)}, and rounds are never pooled."
@@ -37,6 +41,13 @@ def of_answers(
             f"{table.name} mixes raters of the kinds {listed(sorted(kinds))}. Keep models apart."
         )
     results, notes = [], []
+    if isinstance(table, Campaign):
+        notes += table.notes
+        if texts := [
+            name for name in found.questions if table.questions.get(name) == "text" and not questions
+        ]:
+            found.questions = [name for name in found.questions if name not in texts]
+            notes.append(f"Free text has no α, so {listed(texts)} is left out.")
     if found.left_out:
         notes.append(f"{found.left_out:,} rows marked as not counted were left out.")
     if "simulated" in kinds:

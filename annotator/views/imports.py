@@ -1,21 +1,24 @@
-"""Uploading items, with a preview, and answers."""
+"""Uploading items and answers, each with a check that changes nothing."""
 
 from itertools import islice
+from typing import Any
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotator import counts, uploads
-from annotator.answer_import import import_answers
-from annotator.forms import AnswersUploadForm, MappingForm, UploadForm
+from annotator import fault_files, uploads
+from annotator.import_forms import AnswersForm, MappingForm, UploadForm
 from annotator.item_import import import_items
-from annotator.item_rows import ALIASES
+from annotator.item_rows import ALIASES, items_in
 from annotator.projects import labelling_schema
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
-from counterscope.core.models import Project
+from counterscope.core.models import Job, Project
+from counterscope.errors import FileFaults
+from counterscope.tables.campaigns.campaign import Campaign
 from counterscope.tables.columns import match_columns
+from counterscope.tables.masking import masked
 from counterscope.tables.reading import read_table
 
 PREVIEW_ROWS = 5
@@ -24,56 +27,92 @@ PREVIEW_ROWS = 5
 @project_view()
 def upload_items(request: Request, project: Project) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    context: dict[str, Any] = {"form": form}
     if form.is_valid():
-        with errors_on(form):
-            return redirect("preview_items", project.slug, uploads.keep(project, form.cleaned_data["file"]))
-    return render(request, "annotator/upload.html", {"form": form})
+        file = form.cleaned_data["file"]
+        with errors_on(form), fault_files.offered(project, [], context):
+            match_columns(items_in(read_table(file, file.name)), ALIASES)  # the preview starts from this
+            return redirect("preview_items", project.slug, uploads.keep(project, file))
+    return render(request, "annotator/upload.html", context)
+
+
+def _start(request: Request, project: Project, key: str, kind: str, options: dict[str, Any]) -> HttpResponse:
+    """A check comes back to this page, with its form as it was."""
+    asked = request.POST.copy()
+    for name in ("csrfmiddlewaretoken", "action", "file"):
+        asked.pop(name, None)
+    asked["key"] = key
+    job = uploads.start_import(project, key, options, request.user, kind)
+    return redirect(f"{request.path}?{asked.urlencode()}" if options["dry_run"] else job.url)
+
+
+def _check_of(request: Request, project: Project) -> Job | None:
+    """The job that `_start` began, on the page that it came back to."""
+    key = request.GET.get("key", "")
+    if request.method == "POST" or not uploads.is_kept(project, key):
+        return None
+    return project.jobs.filter(params__key=key, params__options__dry_run=True).order_by("pk").last()
 
 
 @project_view()
 def preview_items(request: Request, project: Project, key: str) -> HttpResponse:
-    small, importing = uploads.is_small(project, key), request.POST.get("action") == "import"
-    with uploads.opened(project, key) as table:
-        form = MappingForm(table.columns, request.POST or match_columns(table, ALIASES))
-        context = {"form": form, "name": table.name, "small": small}
+    small, action = uploads.is_small(project, key), request.POST.get("action")
+    with uploads.opened(project, key) as whole:
+        table = items_in(whole)
+        form = MappingForm(table.columns, request.POST or request.GET or match_columns(table, ALIASES))
+        context: dict[str, Any] = {"form": form, "name": table.name, "small": small}
+        context |= {"job": _check_of(request, project), "has_answers": isinstance(whole, Campaign)}
         if form.is_valid():
-            options = form.options()
-            with errors_on(form):
+            options = form.options() | {"dry_run": action != "import"}
+            with errors_on(form), fault_files.offered(project, [table], context):
                 shown = {field: column for field, column in options["mapping"].items() if column}
                 context["columns"] = shown
                 context["others"] = [column for column in table.columns if column not in shown.values()]
-                first = islice(table.rows(), PREVIEW_ROWS)
-                context["rows"] = [[row.cells[column] for column in shown.values()] for row in first]
-                if importing and (not small or counts.project_is_large(project)):
-                    uploads.start_import(project, key, options, request.user)
-                    return redirect("items", project.slug)
+                first = (dict(zip(table.columns, row, strict=True)) for _, row in table.sound_rows([]))
+                context["rows"] = [
+                    [masked(row[column]) if options["mask"] else row[column] for column in shown.values()]
+                    for row in islice(first, PREVIEW_ROWS)
+                ]
+                if action and uploads.needs_job(project, key, uploads.ITEMS, options["dry_run"]):
+                    return _start(request, project, key, uploads.ITEMS, options)
                 if small:
-                    summary = import_items(
-                        project, [table], **options, dry_run=not importing, author=request.user
-                    )
-                    if importing:
+                    summary = import_items(project, [table], **options, author=request.user)
+                    if not summary.dry_run:
                         messages.success(request, summary.sentence())
                         return redirect("items", project.slug)
-                    context |= {
-                        "summary": summary.sentence(dry_run=True),
-                        "languages": dict(summary.languages),
-                    }
+                    context |= {"summary": summary, "languages": dict(summary.languages)}
     return render(request, "annotator/preview.html", context)
 
 
 @project_view()
 def upload_answers(request: Request, project: Project) -> HttpResponse:
-    form = AnswersUploadForm(request.POST or None, request.FILES or None)
+    posted = request.method == "POST"
+    form = AnswersForm(request.POST, request.FILES) if posted else AnswersForm(initial=request.GET.dict())
+    context: dict[str, Any] = {"form": form, "schema": labelling_schema(project)}
     if form.is_valid():
-        file, given = form.cleaned_data["file"], form.cleaned_data
+        options = form.options() | {"dry_run": request.POST.get("action") == "check"}
         with errors_on(form):
-            options = {"round_name": given["round_name"], "kind": given["kind"]}
-            if file.size > uploads.SMALL_ANSWERS_BYTES or counts.project_is_large(project):
-                key = uploads.keep(project, file)
-                return redirect(uploads.start_answers_import(project, key, options, request.user).url)
-            summary = import_answers(project, read_table(file, file.name), **options)
-            messages.success(request, summary.sentence())
-            return redirect(summary.round or project)
-    return render(
-        request, "annotator/upload_answers.html", {"form": form, "schema": labelling_schema(project)}
-    )
+            try:
+                file = form.cleaned_data["file"]
+                with fault_files.kept(project, []):
+                    form.remember(key := uploads.keep(project, file) if file else form.cleaned_data["key"])
+                if uploads.is_kept(project, key) and uploads.needs_job(
+                    project, key, uploads.ANSWERS, options["dry_run"]
+                ):
+                    return _start(request, project, key, uploads.ANSWERS, options)
+                result = uploads.run(project, key, uploads.ANSWERS, options, request.user)
+            except FileFaults as error:
+                context["faults_page"] = fault_files.page_of(project, error)
+                raise
+            if not options["dry_run"]:
+                messages.success(request, result["summary"])
+                return redirect("round", project.slug, result["id"]) if result["id"] else redirect(project)
+            context["summary"] = result["summary"]
+    if uploads.is_kept(project, key := form["key"].value() or ""):
+        context |= {"name": uploads.name_of(key), "job": _check_of(request, project)}
+    return render(request, "annotator/upload_answers.html", context)
+
+
+@project_view()
+def faults(request: Request, project: Project, key: str) -> FileResponse:
+    return fault_files.download(project, key)

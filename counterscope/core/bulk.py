@@ -1,13 +1,14 @@
 """Bulk writes that let annotators in between."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, repeat
 from time import monotonic, sleep, thread_time
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connection
+from django.db.models import Model
 
 T = TypeVar("T")
 BATCH = 500
@@ -15,10 +16,27 @@ BATCH = 500
 HOLD_SECONDS, PAUSE_SECONDS = 0.015, 0.02
 # Told how much is done, and of how much.
 Tick = Callable[[int, int], None]
+# A load goes in longer batches, with no pause, until QUIET_SECONDS after another connection last wrote.
+LOAD_ROWS, ALONE_HOLD_SECONDS, QUIET_SECONDS = 10_000, 0.1, 3.0
+# PostgreSQL plans badly for a table that has grown by this many rows, and by a tenth, since it last looked.
+ANALYZE_FROM = 1000
 
 
 def unwatched(done: int, total: int) -> None:
     """The Tick of work that nobody watches."""
+
+
+def now_and_then(tick: Tick, seconds: float = 3) -> Tick:
+    """A Tick that passes on one call every few seconds, and none for short work."""
+    due_at = monotonic() + seconds
+
+    def sparing(done: int, total: int) -> None:
+        nonlocal due_at
+        if monotonic() >= due_at:
+            tick(done, total)
+            due_at = monotonic() + seconds
+
+    return sparing
 
 
 def batches(things: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
@@ -27,23 +45,70 @@ def batches(things: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
         yield batch
 
 
-def paced(things: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False) -> Iterator[list[T]]:
     """Batches of up to `size` to write, a transaction each.
 
     SQLite's one write lock is unfair, so there each batch is cut to take about HOLD_SECONDS, and a pause
     follows it. That is CPU time, since smaller batches would do nothing for a slow disk or a busy machine.
+
+    Things that are `slow_to_come`, such as a file's rows, leave the lock free while they are fetched. So
+    while nobody else writes, their batches take ALONE_HOLD_SECONDS and need no pause.
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
-        yield from batches(things, size)
+        remaining, step = iter(things), min(size, BATCH)
+        while batch := list(islice(remaining, step)):
+            yield batch
+            step = min(2 * step, size)
         return
-    remaining, step, free_until = iter(things), max(1, size // 10), 0.0
+    remaining, step, free_until = iter(things), max(1, min(size, BATCH) // 10), 0.0
+    others = _others_write() if slow_to_come else repeat(True)
     while batch := list(islice(remaining, step)):
-        sleep(max(0.0, free_until - monotonic()))
+        shared = next(others)
+        sleep(max(0.0, free_until - monotonic()) if shared else 0)
         began = thread_time()
         with _no_collection():
             yield batch
-        fitting = int(step * HOLD_SECONDS / max(thread_time() - began, 1e-6))
+        fitting = int(
+            step * (HOLD_SECONDS if shared else ALONE_HOLD_SECONDS) / max(thread_time() - began, 1e-6)
+        )
         step, free_until = max(1, min(fitting, 2 * step, size)), monotonic() + PAUSE_SECONDS
+
+
+def _others_write() -> Iterator[bool]:
+    """Each time it is asked, whether another connection to SQLite has written lately."""
+    known, until = None, 0.0
+    while True:
+        with connection.cursor() as cursor:
+            (version,) = cursor.execute("PRAGMA data_version").fetchone()
+        if known not in (None, version):
+            until = monotonic() + QUIET_SECONDS
+        known = version
+        yield monotonic() < until
+
+
+def load(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Insert rows of plain values, JSON as text, in a transaction. No ORM objects are made, and no ids given."""
+    name, meta = connection.ops.quote_name, model._meta
+    columns = {field.name: field.column for field in meta.concrete_fields}
+    target = f"{name(meta.db_table)} ({', '.join(name(columns[field]) for field in fields)})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)
+        else:
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+
+
+def analyze(added: int, *models: type[Model]) -> None:
+    """Have PostgreSQL look at tables that a write has filled, since pages are slow until it does."""
+    if connection.vendor != "postgresql" or added < ANALYZE_FROM:
+        return
+    with connection.cursor() as cursor:
+        for table in (connection.ops.quote_name(model._meta.db_table) for model in models):
+            cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [table])
+            if added >= cursor.fetchone()[0] / 10:
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 @contextmanager

@@ -6,7 +6,10 @@ import json
 
 def fingerprint(*parts: object) -> str:
     """A short hash of JSON-like values, the same on every machine."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:20]
+    # The same JSON either way. An import hashes each of its texts, and the first way is much the quicker.
+    one_text = len(parts) == 1 and isinstance(parts[0], str)
+    spelt = f"[{json.dumps(parts[0])}]" if one_text else json.dumps(parts, sort_keys=True, default=str)
+    return hashlib.sha256(spelt.encode()).hexdigest()[:20]
 
 
 def folded(text: str) -> str:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 from counterscope.errors import FileFaults, InputError
 from counterscope.tables import limits
-from counterscope.tables.answer_layouts import VALUE, Layout, find_layout, is_bookkeeping, pick
+from counterscope.tables.answer_layouts import ALIASES, VALUE, Layout, find_layout, is_bookkeeping, pick
+from counterscope.tables.campaigns.campaign import FIELDS, Campaign
 from counterscope.tables.columns import find_column, normal
 from counterscope.tables.languages import parse_language
 from counterscope.tables.numbers import parse_number
@@ -44,6 +45,8 @@ class Answers:
     left_out: int = 0
     # The names in a `round` column, for callers that must not pool rounds.
     rounds: list[str] = field(default_factory=list)
+    # The columns whose cells, joined by "+", are an item's id. Empty where the columns are the items.
+    item_columns: list[str] = field(default_factory=list)
 
 
 def _clean(text: str) -> str:
@@ -51,9 +54,10 @@ def _clean(text: str) -> str:
 
 
 class _Reader:
-    def __init__(self, table: Table, layout: Layout) -> None:
+    def __init__(self, table: Table, layout: Layout, join_rows: bool) -> None:
         self.table = table
         self.layout = layout
+        self.join_rows = join_rows
         self.answers: dict[tuple[str, str, str | None, str], AnswerRow] = {}
         # Where each question has a row of its own, an answer is gathered from several rows.
         self.origins: dict[tuple[str, str, str | None, str, str], int] = {}
@@ -146,7 +150,11 @@ class _Reader:
     def add(self, answer: AnswerRow) -> None:
         key = answer.item, answer.rater, answer.language, answer.reply
         earlier = self.answers.setdefault(key, answer)
-        if "question" in self.layout.fields:
+        if self.join_rows:
+            for question, value in answer.values.items():
+                parts = [*earlier.values.get(question, value).split("|"), *value.split("|")]
+                earlier.values[question] = "|".join(dict.fromkeys(parts))
+        elif "question" in self.layout.fields:
             for question, value in answer.values.items():
                 number = self.origins.setdefault((*key, question), answer.number)
                 if earlier.values.setdefault(question, value) != value:
@@ -178,6 +186,8 @@ class _Reader:
         hint = f" If these are different items, map a key of several columns, such as item={key}."
         if layout.across == "raters":
             hint += " If a column names the raters, map it as rater=COLUMN."
+        elif not differing:
+            hint += " If one answer takes several rows, have the rows joined (--join-rows)."
         return hint
 
 
@@ -221,10 +231,21 @@ def read_answers(
     questions: Sequence[str] | None = None,
     raters: Sequence[str] | None = None,
     raters_in_rows: bool = False,
+    join_rows: bool = False,
 ) -> Answers:
-    """One row for each rater and item (and language and reply), whatever the file's layout."""
+    """One row for each rater and item (and language and reply), whatever the file's layout.
+
+    With `join_rows`, a rater's several rows on one item are several choices, and no fault.
+    """
+    if isinstance(table, Campaign):
+        # Its questions are known, even one with a name such as "target" or "notes".
+        taken = {normal(name) for pair in mapping.items() for name in pair}
+        mapping = {name: "" for name in ALIASES if name not in FIELDS} | dict(mapping)
+        mapping |= {} if "comment" in table.columns or "comment" in mapping else {"comment": ""}
+        renamed = [name for name, column in mapping.items() if normal(name) not in ALIASES and column]
+        questions = questions or [*renamed, *(name for name in table.questions if normal(name) not in taken)]
     layout = find_layout(table, mapping, questions or None, raters or None, raters_in_rows)
-    reader = _Reader(table, layout)
+    reader = _Reader(table, layout, join_rows)
     faults: list[str] = []
     for row in table.rows():
         try:
@@ -259,7 +280,8 @@ def read_answers(
     columns = layout.values if layout.across == "questions" else {}
     if columns and "question" in layout.fields:
         columns = dict.fromkeys(names, *columns.values())
-    return Answers(names, columns, "language" in layout.fields, rows, reader.left_out, list(reader.rounds))
+    has_language = "language" in layout.fields
+    return Answers(names, columns, has_language, rows, reader.left_out, list(reader.rounds), layout.item)
 
 
 def read_tallies(

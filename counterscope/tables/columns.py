@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from counterscope.errors import InputError
@@ -22,6 +22,17 @@ def normal(text: str) -> str:
 def squashed(name: str) -> str:
     """Headers also come as "WorkerId", so their gaps do not count at all."""
     return normal(name).replace("_", "")
+
+
+def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
+    """From texts of the form FIELD=COLUMN."""
+    mapping = {}
+    for pair in pairs:
+        field, equals, column = pair.partition("=")
+        if not equals or not field.strip():
+            raise InputError(f"{quoted(pair)} is not of the form FIELD=COLUMN.", field="map")
+        mapping[field.strip()] = column
+    return mapping
 
 
 def _lookup(table: Table, columns: Sequence[str], name: str) -> str | None:

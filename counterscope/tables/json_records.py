@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from counterscope.errors import FileFaults
 from counterscope.tables import limits
@@ -14,8 +14,13 @@ from counterscope.tables.table import Record, Table, quoted, refuse
 _TOO_DEEP = f"values are nested more than {limits.NESTING} deep."
 _SHAPES = 'Expected a list of objects, such as [{"id": "1", "text": "…"}], or an object of such objects.'
 
-# A record's number, with its object or with a message on why it cannot be read.
-_Objects = Callable[[], Iterable[tuple[int, dict[str, Any] | str]]]
+
+class Objects(NamedTuple):
+    """`each` gives a record's number, with its object or with a message on why it cannot be read."""
+
+    name: str
+    each: Callable[[], Iterable[tuple[int, dict[str, Any] | str]]]
+    unit: str
 
 
 class _Number(str):
@@ -44,7 +49,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return repeated
 
 
-_decode = json.JSONDecoder(
+decode = json.JSONDecoder(
     object_pairs_hook=_object,
     parse_int=_Number,
     parse_float=_Number,
@@ -82,7 +87,8 @@ def _as_record(value: Any) -> dict[str, Any] | str:
     return value if isinstance(value, dict) else 'this is not an object such as {"id": "1", "text": "…"}.'
 
 
-def _table(name: str, objects: _Objects, unit: str) -> Table:
+def object_table(source: Objects) -> Table:
+    name, objects, unit = source
     found: dict[str, Any] = {}
     faults = []
     for number, record in objects():
@@ -108,19 +114,19 @@ def _table(name: str, objects: _Objects, unit: str) -> Table:
     return Table(name, keys, records, unit)
 
 
-def read_json_lines(source: Source, encoding: str) -> Table:
+def json_lines(source: Source, encoding: str) -> Objects:
     def objects() -> Iterator[tuple[int, dict[str, Any] | str]]:
         for number, line in enumerate(lines(source, encoding), 1):
             if line.isspace():
                 continue
             try:
-                yield number, _as_record(_decode(line.lstrip("\ufeff")))
+                yield number, _as_record(decode(line.lstrip("\ufeff")))
             except json.JSONDecodeError as error:
                 yield number, f"this is not valid JSON ({error.msg}: character {error.pos + 1})."
             except RecursionError:
                 yield number, _TOO_DEEP
 
-    return _table(source.name, objects, "line")
+    return Objects(source.name, objects, "line")
 
 
 def _records_in(document: Any, name: str) -> list[Any]:
@@ -130,6 +136,8 @@ def _records_in(document: Any, name: str) -> list[Any]:
         raise refuse(name, f"the file holds a single value. {_SHAPES}")
     if isinstance(document, _Repeated):
         raise refuse(name, document.fault())
+    if isinstance(document.get("data"), dict) and "annotations" in document:  # one task of Label Studio
+        return [document]
     values = document.values()
     if all(isinstance(value, dict) for value in values):
         column = "key"
@@ -146,20 +154,20 @@ def _records_in(document: Any, name: str) -> list[Any]:
     return [document]
 
 
-def read_json(source: Source, encoding: str) -> Table:
+def json_document(source: Source, encoding: str) -> Objects:
     if source.size > limits.JSON_BYTES:
         raise refuse(
             source.name, f"a JSON file may have {limits.JSON_BYTES // limits.MB} MB. Use JSON Lines (.jsonl)."
         )
     text = "".join(lines(source, encoding))
     try:
-        document = _decode(text)
+        document = decode(text)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data" and error.lineno > 1 and "\n" not in text[: error.pos].strip():
-            return read_json_lines(source, encoding)
+            return json_lines(source, encoding)
         place = f"{source.name}, line {error.lineno}, character {error.colno}"
         raise refuse(place, f"this is not valid JSON ({error.msg}).") from None
     except RecursionError:
         raise refuse(source.name, _TOO_DEEP) from None
     records = _records_in(document, source.name)
-    return _table(source.name, lambda: enumerate(map(_as_record, records), 1), "record")
+    return Objects(source.name, lambda: enumerate(map(_as_record, records), 1), "record")

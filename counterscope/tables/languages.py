@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from counterscope.errors import InputError
 from counterscope.tables.language_names import NAMES
 
+# ISO 639's code for a language that is not determined.
+UNNAMED = "und"
 # A language, then perhaps a script and a region: "en", "en-gb", "zh_hant_tw", "es-419".
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_](?:[a-z]{2}|[0-9]{3}))?")
 _REGION_IN_BRACKETS = re.compile(r" ?\([^()]*\)$")
@@ -43,4 +45,4 @@ def parse_language(text: str) -> str:
 
 def language_name(code: str) -> str:
     """The English name, or the code itself if it has none here."""
-    return NAMES.get(code, code).partition("|")[0]
+    return "No language named" if code == UNNAMED else NAMES.get(code, code).partition("|")[0]

@@ -6,6 +6,7 @@ FILE_BYTES = 4096 * MB
 # A JSON document and a workbook are held in memory; the other formats stream.
 JSON_BYTES = 256 * MB
 XLSX_UNPACKED_BYTES = 512 * MB
+ZIP_UNPACKED_BYTES = 256 * MB
 XLSX_CELLS = 20_000_000
 PARQUET_GROUP_BYTES = 2048 * MB
 

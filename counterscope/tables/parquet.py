@@ -13,6 +13,7 @@ from counterscope.tables.sources import Source
 from counterscope.tables.table import Record, Table, refuse
 
 _READ_ROWS = 1000
+_READ_BYTES = 16 * limits.MB
 _WRITE_ROWS = 10_000
 _DAMAGED = "the Parquet file is damaged or cut off."
 
@@ -35,6 +36,29 @@ def _values(column: Any) -> list[Any]:
     if pa.types.is_float32(column.type):
         column = column.cast(pa.string()).cast(pa.float64())
     return column.to_pylist()
+
+
+def _rows_at_once(source: Source) -> int:
+    """A text is stored once however many rows hold it, so a batch can be far larger than its row group."""
+    import pyarrow.compute as pc
+    import pyarrow.parquet as pq
+
+    longest = 1
+    with source.open() as stream:
+        leaves = pq.ParquetFile(stream).schema
+        texts = [
+            leaf.path for leaf in leaves if leaf.physical_type == "BYTE_ARRAY" and leaf.path == leaf.name
+        ]
+        file = pq.ParquetFile(stream, read_dictionary=texts)
+        for group in range(file.num_row_groups if texts else 0):
+            # The first row comes with its group's whole dictionary.
+            for first in islice(file.iter_batches(1, [group], texts, use_threads=False), 1):
+                held = [column.dictionary for column in first.columns if hasattr(column, "dictionary")]
+                sizes = [pc.max(pc.binary_length(values)).as_py() or 0 for values in held]
+                if max(sizes, default=0) > 4 * limits.CELL_CHARACTERS:
+                    raise refuse(source.name, f"a cell is over {limits.CELL_CHARACTERS:,} characters.")
+                longest = max(longest, sum(sizes))
+    return max(1, min(_READ_ROWS, _READ_BYTES // longest))
 
 
 def read_parquet(source: Source) -> Table:
@@ -63,8 +87,9 @@ def read_parquet(source: Source) -> Table:
     def records() -> Iterator[Record]:
         number = 0
         try:
+            size = _rows_at_once(source)
             with source.open() as stream:
-                for batch in pq.ParquetFile(stream).iter_batches(_READ_ROWS, use_threads=False):
+                for batch in pq.ParquetFile(stream).iter_batches(size, use_threads=False):
                     for values in zip(*(_values(batch.column(index)) for index in kept), strict=True):
                         number += 1
                         try:

@@ -4,17 +4,18 @@ import re
 from pathlib import Path
 from typing import BinaryIO
 
+from counterscope.tables.campaigns import doccano, label_studio, potato
 from counterscope.tables.decoding import detect_encoding
 from counterscope.tables.delimited import read_delimited
-from counterscope.tables.json_records import read_json, read_json_lines
+from counterscope.tables.json_records import Objects, json_document, json_lines, object_table
 from counterscope.tables.parquet import read_parquet
 from counterscope.tables.sources import Source
 from counterscope.tables.table import Row, Table, refuse
-from counterscope.tables.workbooks import read_workbook
+from counterscope.tables.workbooks import is_workbook, read_workbook
 
 __all__ = ["SUFFIXES", "Row", "Table", "read_table"]
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet")
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".json", ".jsonl", ".ndjson", ".parquet", ".zip")
 
 _OTHER_FILES = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (.xls), or one with a password. Save it as XLSX without one",
@@ -31,11 +32,12 @@ def read_table(source: str | Path | BinaryIO, name: str | None = None) -> Table:
     """Opens a path or a seekable stream, which must stay open while the table is in use.
 
     The content decides the format; `name` appears in messages. Faults in rows are raised by `Table.rows`.
+    An export of another labelling tool gives a `Campaign`.
     """
     file = Source(source, name)
     start = file.start(4096)
     if start.startswith(b"PK\x03\x04"):
-        return read_workbook(file)
+        return read_workbook(file) if is_workbook(file) else doccano.read_archive(file)
     if start.startswith(b"PAR1\x15") or (start.startswith(b"PAR1") and file.suffix == ".parquet"):
         return read_parquet(file)
     for signature, what in _OTHER_FILES.items():
@@ -53,7 +55,21 @@ def read_table(source: str | Path | BinaryIO, name: str | None = None) -> Table:
     if text.startswith("```"):
         raise refuse(file.name, "the file begins with a Markdown code fence (```). Remove the fence lines.")
     if file.suffix in (".jsonl", ".ndjson") and not text.startswith("["):
-        return read_json_lines(file, encoding)
+        return _of_objects(json_lines(file, encoding))
     if file.suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(text):
-        return read_json(file, encoding)
-    return read_delimited(file, encoding)
+        return _of_objects(json_document(file, encoding))
+    table = read_delimited(file, encoding)
+    return potato.read_flat(table) if potato.is_flat(table) else _or_label_studio(table)
+
+
+def _of_objects(objects: Objects) -> Table:
+    _, first = next(iter(objects.each()), (0, ""))
+    if isinstance(first, dict) and label_studio.is_full(first):
+        return label_studio.read_full(objects)
+    if isinstance(first, dict) and potato.is_record(first):
+        return potato.read_records(objects)
+    return _or_label_studio(object_table(objects))
+
+
+def _or_label_studio(table: Table) -> Table:
+    return label_studio.read_flat(table) if label_studio.is_flat(table) else table

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import zip_longest
-from os.path import commonprefix
 from typing import NamedTuple
 
 from counterscope.errors import FileFaults, InputError
@@ -43,7 +42,8 @@ def quoted(text: str, most: int = 60) -> str:
 
 def contrasted(one: str, other: str, most: int = 300) -> tuple[str, str]:
     """Two texts, quoted so that the first place where they differ shows."""
-    alike = len(commonprefix([one, other]))
+    differing = (at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
+    alike = next(differing, min(len(one), len(other)))
     if alike > most * 0.8:
         one, other = ("…" + text[alike - most // 3 :] for text in (one, other))
     return quoted(one, most), quoted(other, most)
@@ -88,7 +88,7 @@ class Table:
         self.name = name
         self.columns = [column.strip() or f"column {index}" for index, column in enumerate(columns, 1)]
         self._records = records
-        self._unit = unit
+        self.unit = unit
         self._check_columns()
 
     def _check_columns(self) -> None:
@@ -106,7 +106,7 @@ class Table:
                 )
 
     def place(self, row_number: int, column: str | None = None) -> str:
-        row = f"{self.name}, {self._unit} {row_number}"
+        row = f"{self.name}, {self.unit} {row_number}"
         return row if column is None else f"{row}, column {quoted(column)}"
 
     def rows(self) -> Iterator[Row]:
@@ -161,4 +161,4 @@ class Table:
                 elif "".join(cells).strip():
                     yield number, [*cells, *values.values()]
 
-        return Table(self.name, [*self.columns, *values], records, self._unit)
+        return Table(self.name, [*self.columns, *values], records, self.unit)

@@ -9,7 +9,6 @@ from typing import IO
 from xml.parsers.expat import ExpatError
 
 from counterscope.errors import FileFaults, InputError
-from counterscope.tables import limits
 from counterscope.tables.grids import grid_table
 from counterscope.tables.numbers import value_text
 from counterscope.tables.sources import Source
@@ -20,7 +19,7 @@ EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CELL_CHARACTERS = 32_767
 _NEEDS_ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4})|[\x00-\x08\x0b-\x1f\ufffe\uffff]")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ExpatError, EOFError, OSError, KeyError, ValueError, RuntimeError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, ExpatError, EOFError, OSError, KeyError, ValueError, RuntimeError)
 
 
 def _choose(sheets: list[Sheet], name: str) -> Sheet:
@@ -32,12 +31,6 @@ def _choose(sheets: list[Sheet], name: str) -> Sheet:
         names = listed(sheet.name for sheet in tables)
         raise refuse(name, f"several sheets hold a table: {names}. Hide or remove all but the one to read.")
     sheet = tables[0]
-    if sheet.rows * sheet.columns > limits.XLSX_CELLS:
-        raise refuse(
-            name,
-            f"the sheet spans {sheet.rows:,} rows and {sheet.columns:,} columns, and the limit is "
-            f"{limits.XLSX_CELLS:,} cells. Clear stray cells far from the table, or save it as CSV.",
-        )
     if sheet.faults:
         raise FileFaults([f"{name}, {place}: {cause}" for place, cause in sheet.faults])
     return sheet
@@ -49,6 +42,15 @@ def _text(value: object) -> str:
     return str(value).upper() if isinstance(value, bool) else value_text(value)
 
 
+def is_workbook(source: Source) -> bool:
+    """For a ZIP archive. One that is damaged is taken at its name's word."""
+    try:
+        with source.open() as stream, zipfile.ZipFile(stream) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+    except DAMAGE:
+        return source.suffix != ".zip"
+
+
 def read_workbook(source: Source) -> Table:
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -58,7 +60,7 @@ def read_workbook(source: Source) -> Table:
             loaded = workbook.get_sheet_by_name(sheet.name)
     except InputError:
         raise
-    except (*_DAMAGE, CalamineError) as error:
+    except (*DAMAGE, CalamineError) as error:
         raise refuse(source.name, "the workbook is damaged or cut off. Save it again.") from error
     if loaded.start is None:
         raise refuse(source.name, "the workbook is empty.")

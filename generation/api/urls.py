@@ -1,6 +1,15 @@
 from django.urls import include, path
 
-from generation.api import conditions, endpoints, experiments, extractors, outputs, statements, trials
+from generation.api import (
+    conditions,
+    endpoints,
+    experiments,
+    extractors,
+    imports,
+    outputs,
+    statements,
+    trials,
+)
 
 in_project = [
     path("models/", endpoints.Models.as_view()),
@@ -22,6 +31,7 @@ in_project = [
     path("trials/", trials.Trials.as_view()),
     path("trials/<int:pk>/", trials.OneTrial.as_view()),
     path("outputs/", outputs.Outputs.as_view()),
+    path("outputs/import/", imports.ImportOutputs.as_view()),
     path("outputs/summary/", outputs.OutputSummaries.as_view()),
     path("outputs/<int:pk>/", outputs.OneOutput.as_view()),
 ]

@@ -1,21 +1,16 @@
-"""Browsing outputs side by side, one output's record, and importing."""
+"""Browsing outputs side by side, and one output's record."""
 
 from dataclasses import asdict
-from typing import Any
 
-from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 
 from annotator import counts
 from counterscope.core.access import Request, project_view
-from counterscope.core.forms import errors_on
 from counterscope.core.models import Project
 from counterscope.inference.checks import FLAGS
-from counterscope.tables.reading import SUFFIXES
 from generation import browsing, figures
-from generation import output_import as importing
 from generation.conditions import conditions_of
 from generation.engines import choice_named
 from generation.flags import FLAG_NAMES
@@ -23,17 +18,6 @@ from generation.models import Experiment
 from generation.outputs import all_outputs, conditions_by_model, current_outputs, stale_ids
 from generation.prompts import as_text
 from generation.summaries import Summary, place_of
-
-MAPPED = ("item", "language", "model", "condition", "text")
-
-
-class ImportForm(forms.Form):
-    file = forms.FileField(widget=forms.FileInput({"accept": ",".join(SUFFIXES)}))
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for name in MAPPED:
-            self.fields[name] = forms.CharField(label=f"Column for {name}", required=False, max_length=200)
 
 
 @project_view()
@@ -94,24 +78,3 @@ def output(request: Request, project: Project, pk: int) -> HttpResponse:
         "other_columns": list(output.details.get("other_columns", {}).items()),
     }
     return render(request, "generation/output.html", context)
-
-
-@project_view()
-def import_outputs(request: Request, project: Project) -> HttpResponse:
-    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
-    if form.is_valid():
-        with errors_on(form):
-            mapping = {name: form.cleaned_data[name] for name in MAPPED if form.cleaned_data[name]}
-            return redirect(
-                importing.import_later(project, form.cleaned_data["file"], mapping, request.user).url
-            )
-    return render(
-        request, "generation/import.html", {"form": form, "mapped": [form[name] for name in MAPPED]}
-    )
-
-
-@project_view()
-def output_import(request: Request, project: Project, pk: int) -> HttpResponse:
-    job = get_object_or_404(project.jobs, pk=pk, kind=importing.KIND)
-    imported = importing.Imported(**job.result) if job.result else None
-    return render(request, "generation/import.html", {"job": job, "imported": imported})

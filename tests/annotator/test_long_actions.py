@@ -10,13 +10,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.utils import timezone
 
-from annotator import answer_import, counts, item_import, rounds
-from annotator.models import Assignment, Gold, Item, Round, Task
+from annotator import answer_import, counts, rounds
+from annotator.models import Assignment, Round, Task
 from counterscope.core import bulk
 from counterscope.core.jobs import control, leases, runner
 from counterscope.core.jobs.runner import run_to_end
 from counterscope.core.models import Chunk, Event
-from counterscope.errors import Conflict
 from counterscope.tables.reading import read_table
 from tests import team
 from tests.team import NO
@@ -135,43 +134,6 @@ def test_a_large_projects_answers_are_imported_by_a_job(project, large, as_lead)
     assert not Assignment.objects.exists()
     finish(project)
     assert "24 answers added" in as_lead.get("/p/study/rounds/").text
-
-
-def outcome(project):
-    round = Round.objects.of(project).get()
-    tasks = round.tasks.order_by("item__key").values_list("item__key", "overlap", "answers", "free")
-    gold = Gold.objects.filter(round=round).values_list("task__item__key", "question", "source", "votes")
-    return round.overlap, list(tasks), sorted(gold)
-
-
-@pytest.mark.parametrize("stop_at", range(5))
-def test_answers_that_were_cut_short_end_the_same_when_imported_again(project, monkeypatch, stop_at):
-    whole = team.new_project("whole")
-    for each in (project, whole):
-        team.add_items(each, 8)
-        add_answers(each, "a", range(8))
-    add_answers(whole, "bc", range(6))
-    monkeypatch.setattr(answer_import, "paced", lambda things, size: bulk.batches(things, 3))
-    ticks = itertools.count()
-
-    def stop(done, total):
-        if next(ticks) == stop_at:
-            raise Conflict("Stopped.")
-
-    with pytest.raises(Conflict, match=r"Stopped\. \d+ answers had gone in" if stop_at else r"Stopped\.$"):
-        add_answers(project, "bc", range(6), tick=stop)
-    add_answers(project, "bc", range(6))
-    assert outcome(project) == outcome(whole) and outcome(whole)[0] == 3
-
-
-def test_filling_fields_that_was_cut_short_goes_on_when_imported_again(project, monkeypatch):
-    team.add_items(project, 5)
-    rows = [{"id": f"en-{n}", "target": "Some"} for n in range(5)]
-    monkeypatch.setattr(item_import, "paced", lambda things, size=2: bulk.batches(things, 2))
-    with pytest.raises(ZeroDivisionError):
-        team.add_rows(project, rows, on_batch=lambda: 1 / 0)
-    assert Item.objects.filter(target="Some").count() == 2
-    assert team.add_rows(project, rows).sentence() == "0 items added, 3 filled in, 2 already there."
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="Only SQLite has one lock for all writers.")

@@ -10,7 +10,7 @@ from counterscope.errors import InputError
 from counterscope.measures import LEVELS
 from counterscope.tables.reading import read_table
 
-FILE_OPTIONS = ("map", "raters", "raters_in_rows", "counts", "weight", "seed")
+FILE_OPTIONS = ("map", "raters", "raters_in_rows", "join_rows", "counts", "weight", "seed")
 
 
 class Command(commands.Command):
@@ -29,6 +29,9 @@ class Command(commands.Command):
             "--raters", type=names, metavar="R,...", help="only these raters, or rater columns"
         )
         parser.add_argument("--raters-in-rows", action="store_true", help="each row is a rater's")
+        parser.add_argument(
+            "--join-rows", action="store_true", help="a rater's rows on an item are one answer"
+        )
         parser.add_argument(
             "--counts", type=names, metavar="COLUMN,...", help="columns of votes for each label"
         )
@@ -55,7 +58,8 @@ class Command(commands.Command):
             if options.level not in (None, "nominal"):
                 raise InputError("--counts gives α at the nominal level only.")
             return of_file.of_tallies(table, options.counts, options.weight, options.seed)
-        chosen = {name: getattr(options, name) for name in ("questions", "raters", "raters_in_rows", "seed")}
+        names = ("questions", "raters", "raters_in_rows", "join_rows", "seed")
+        chosen = {name: getattr(options, name) for name in names}
         return of_file.of_answers(table, dict(options.map), level=options.level or "nominal", **chosen)
 
     def of_project(self, options: Namespace) -> dict[str, Any]:

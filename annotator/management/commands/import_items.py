@@ -1,13 +1,14 @@
 from argparse import Namespace
-from itertools import count
 from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotator import fault_files
 from annotator.item_import import import_items
-from annotator.item_rows import ALIASES
-from counterscope.core import access, bulk, commands
-from counterscope.tables.reading import read_table
+from annotator.item_rows import ALIASES, items_in
+from counterscope.core import access, commands
+from counterscope.core.bulk import now_and_then
+from counterscope.tables.reading import Table, read_table
 
 
 class Command(commands.Command):
@@ -20,25 +21,17 @@ class Command(commands.Command):
         commands.add_map_argument(parser, ", ".join(ALIASES))
         parser.add_argument("--language", default="", help="for rows that name none")
         parser.add_argument("--only", type=commands.comma_list, default=[], help="leave other languages out")
-        parser.add_argument("--dry-run", action="store_true", help="check the files and change nothing")
+        parser.add_argument("--mask", action="store_true", help="mask @handles and links")
+        fault_files.add_arguments(parser)
 
     def run(self, options: Namespace) -> dict[str, Any]:
-        written = count(bulk.BATCH, bulk.BATCH)
-
-        def show_progress() -> None:
-            if (items := next(written)) % 20_000 == 0:
-                self.say(f"{items:,} items written")
-
-        summary = import_items(
-            access.project_named(options.slug),
-            [read_table(path) for path in options.files],
-            dict(options.map),
-            language=options.language,
-            only=options.only,
-            dry_run=options.dry_run,
-            on_batch=show_progress,
-        )
-        return vars(summary) | {"dry_run": options.dry_run, "summary": summary.sentence(options.dry_run)}
+        project = access.project_named(options.slug)
+        tables: list[Table] = []
+        with fault_files.written_to(options.faults, options.files, tables):
+            tables += [items_in(read_table(path)) for path in options.files]
+            chosen = {name: getattr(options, name) for name in ("language", "only", "mask", "dry_run")}
+            tick = now_and_then(lambda rows, _: self.say(f"{rows:,} rows read"))
+            return import_items(project, tables, dict(options.map), **chosen, tick=tick).as_dict()
 
     def describe(self, result: dict[str, Any]) -> str:
         return result["summary"]

@@ -1,0 +1,235 @@
+"""Checks a file of answers against the project: its questions, its items and each answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from annotator import derived_schema, item_rows, schema_files
+from annotator.item_sorting import Fill, New, Sorter, Summary
+from annotator.items import ItemFinder
+from annotator.models import Item, Rater, Round
+from annotator.raters import raters_by_name
+from annotator.schemas import Schema
+from annotator.values import Values, clean, clean_text, from_cell
+from counterscope.core.models import Project
+from counterscope.errors import FileFaults, InputError
+from counterscope.tables import limits
+from counterscope.tables.answer_layouts import VALUE
+from counterscope.tables.answers import AnswerRow, Answers, read_answers
+from counterscope.tables.campaigns.campaign import Campaign
+from counterscope.tables.columns import match_columns, normal
+from counterscope.tables.languages import UNNAMED, parse_language
+from counterscope.tables.table import Record, Table, listed
+
+# An item's id and language, which name it before it is stored.
+Key = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Options:
+    """How to read the file. Another tool's export needs neither `add_items` nor `own_questions`."""
+
+    questions: Sequence[str] = ()
+    # The one person whose answers a file with no rater column holds.
+    rater: str = ""
+    raters_in_rows: bool = False
+    join_rows: bool = False
+    add_items: bool = False
+    own_questions: bool = False
+    language: str = ""
+    mask: bool = False
+
+
+@dataclass(slots=True)
+class Answer:
+    row: AnswerRow
+    item: Key
+    rater: Rater
+    values: Values
+
+
+@dataclass
+class Reading:
+    """`schema` is the YAML of the file's own questions, where the project is to take them."""
+
+    answers: list[Answer] = field(default_factory=list)
+    # The items that the project has already.
+    ids: dict[Key, int] = field(default_factory=dict)
+    changes: list[New | Fill] = field(default_factory=list)
+    items: Summary = field(default_factory=Summary)
+    schema: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def read(
+    project: Project, table: Table, mapping: Mapping[str, str], schema: Schema, options: Options
+) -> Reading:
+    reading = Reading(notes=list(table.notes) if isinstance(table, Campaign) else [])
+    language = parse_language(options.language) if options.language else ""
+    text = {"text": column for name, column in mapping.items() if normal(name) == "text"}
+    mapping = {name: column for name, column in mapping.items() if normal(name) != "text"}
+    empty, rows = not Item.objects.of(project).exists(), table
+    if isinstance(table, Campaign):
+        column = _text_column(table.items, text) if table.items else None
+        if table.items and not column and not options.add_items and empty:
+            match_columns(table.items, {"text": ()}, required=["text"])
+    elif column := _text_column(table, text) if options.add_items or empty or text else None:
+        mapping[column] = ""
+    if options.rater:
+        if isinstance(table, Campaign) or "rater" in [*map(normal, table.columns), *map(normal, mapping)]:
+            raise InputError(f"{table.name} names its raters itself.", field="rater")
+        rows = table.with_columns({"rater": options.rater})
+    found = read_answers(
+        rows,
+        mapping,
+        questions=options.questions,
+        raters_in_rows=options.raters_in_rows,
+        join_rows=options.join_rows,
+    )
+    if len(found.rounds) > 1:
+        raise InputError(f"{table.name} holds the rounds {listed(found.rounds)}. Import one at a time.")
+    if not any(row.values for row in found.rows):
+        raise InputError(" ".join([f"{table.name} holds no answers.", *reading.notes]))
+    schema, questions = _questions(project, table, found, schema, options, reading)
+
+    finder = ItemFinder(project, (row.item for row in found.rows))
+    fallback = project.languages[0] if len(project.languages) == 1 else UNNAMED
+    source, columns = None, {"text": column or "text"}
+    if isinstance(table, Campaign) and column:
+        source = table.items
+    elif column or options.add_items or (empty and isinstance(table, Campaign)):
+        source, columns = _items_named(table, found, column, finder), {}
+    if source and any(source.sound_rows([])):
+        sorter = Sorter(project, [source], columns, language, mask=options.mask, fallback=fallback)
+        reading.changes, reading.items = list(sorter.changes()), sorter.summary
+        reading.notes += _notes_on_items(reading)
+    _check(project, table, found, schema, questions, finder, language, reading)
+    return reading
+
+
+def _text_column(table: Table, mapping: Mapping[str, str]) -> str | None:
+    return match_columns(table, {"text": item_rows.ALIASES["text"]}, mapping).get("text")
+
+
+def _items_named(table: Table, found: Answers, column: str | None, finder: ItemFinder) -> Table:
+    """The answers' items, each with the file's text. Without one, those that the project lacks."""
+    texts = {number: cells[column] for number, cells in table.rows()} if column else {}
+    distinct: dict[tuple[str, str, str], int] = {}
+    for row in found.rows:
+        distinct.setdefault((row.item, row.language or "", texts.get(row.number, "")), row.number)
+    with_text = {(key, language) for key, language, text in distinct if text.strip()}
+
+    def records() -> Iterator[Record]:
+        for (key, language, text), number in distinct.items():
+            known = any(language in ("", item.language) for item in finder.with_key(key))
+            if text.strip() or not (known or (key, language) in with_text):
+                yield number, [key, language, text if text.strip() else item_rows.no_text(key)]
+
+    return Table(table.name, ["id", "language", "text"], records, table.unit)
+
+
+def _notes_on_items(reading: Reading) -> list[str]:
+    rows = [change.row for change in reading.changes if isinstance(change, New)]
+    notes = reading.items.warnings()
+    if bare := sum(row.fields["text"] == item_rows.no_text(row.key) for row in rows):
+        notes.append(f"Items with no text: {bare:,}. An import of items fills them in, by id.")
+    if UNNAMED in reading.items.languages:
+        notes.append(f"No language is named, so the new items have the code “{UNNAMED}”.")
+    return notes
+
+
+def _questions(
+    project: Project, table: Table, found: Answers, schema: Schema, options: Options, reading: Reading
+) -> tuple[Schema, dict[str, str]]:
+    """The schema to check the answers by, and the question in each column."""
+    questions = {}
+    for column in found.questions:
+        names = (normal(column), derived_schema.question_name(column))
+        if name := next(
+            (one for one in names if one in schema.names and one not in questions.values()), None
+        ):
+            questions[column] = name
+    if found.questions == [VALUE] and len(schema.questions) == 1 and not options.own_questions:
+        questions = {VALUE: schema.names[0]}
+    answered = [column for column in found.questions if any(column in row.values for row in found.rows)]
+    ignored = [column for column in found.questions if column not in questions]
+    unused = not Round.objects.of(project).exists()
+    if options.own_questions and not unused and set(ignored) & set(answered):
+        raise InputError(
+            "The project has rounds already, so its questions cannot change. Import into a new project.",
+            field="own_questions",
+        )
+    if unused and (options.own_questions or (isinstance(table, Campaign) and not questions)):
+        types = table.questions if isinstance(table, Campaign) else {}
+        given = [row.values for row in found.rows if row.values]
+        reading.schema = derived_schema.derive(table.name, answered, given, types)
+        own = schema_files.parse(reading.schema)
+        reading.notes.append(
+            f"The file's questions take the place of the schema “{schema.name}”: {listed(own.names)}."
+        )
+        return own, {column: derived_schema.question_name(column) for column in answered}
+    # A column that is ignored beside a question that is missing is most likely that question, misspelt.
+    absent = [name for name in schema.names if name not in questions.values()]
+    if ignored and absent:
+        own_ones = " To use the file's own questions, ask for them (--own-questions)." if unused else ""
+        raise InputError(
+            f"{table.name}: the columns {listed(ignored)} are not questions, and {listed(absent)} "
+            f"have no column. Map them as QUESTION=COLUMN, or remove the columns.{own_ones}"
+        )
+    if ignored:
+        reading.notes.append(f"Left out, as no questions of the project: {listed(ignored)}.")
+    return schema, questions
+
+
+def _check(
+    project: Project,
+    table: Table,
+    found: Answers,
+    schema: Schema,
+    questions: Mapping[str, str],
+    finder: ItemFinder,
+    language: str,
+    reading: Reading,
+) -> None:
+    new = [change.row for change in reading.changes if isinstance(change, New)]
+    coming = {(row.key, code): (row.key, row.language) for row in new for code in ("", row.language)}
+    raters, faults = raters_by_name(project), []
+    rows_of: dict[tuple[Key, str], AnswerRow] = {}
+
+    def item_of(row: AnswerRow) -> Key:
+        if key := coming.get((row.item, row.language or language)):
+            return key
+        try:
+            item = finder.find(row.item, row.language or language)
+        except InputError as error:
+            hint = " Import the items first, or have them added (--add-items)."
+            raise InputError(f"{error}{'' if faults or finder.with_key(row.item) else hint}") from None
+        reading.ids[item.key, item.language] = item.pk
+        return item.key, item.language
+
+    for row in found.rows:
+        cells = {questions[column]: cell for column, cell in row.values.items() if column in questions}
+        if not cells:
+            continue
+        try:
+            item = item_of(row)
+            parsed = {name: from_cell(schema[name], cell) for name, cell in cells.items()}
+            values, row.comment = clean(schema, parsed, partial=True), clean_text(row.comment, "comment")
+            if row.rater_kind == Rater.Kind.MODEL:
+                raise InputError("this is a model's answer, and those never count as a person's.")
+            if len(row.rater) > 200:
+                raise InputError("a rater's name has at most 200 characters.")
+            kind = Rater.Kind.SIMULATED if row.rater_kind == Rater.Kind.SIMULATED else Rater.Kind.IMPORTED
+            if (name := row.rater.casefold()) not in raters:
+                raters[name] = Rater(project=project, kind=kind, name=row.rater)
+            if (other := rows_of.setdefault((item, raters[name].name.casefold()), row)) is not row:
+                raise InputError(f"{table.unit} {other.number} has this rater's answer on this item too.")
+        except InputError as error:
+            faults.append(f"{table.place(row.number)}: {error}")
+            if len(faults) >= limits.FAULTS:
+                break
+        else:
+            reading.answers.append(Answer(row, item, raters[name], values))
+    if faults:
+        raise FileFaults(faults)
+    if not reading.answers:
+        raise InputError(f"{table.name} holds no answers.")

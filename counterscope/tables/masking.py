@@ -1,0 +1,19 @@
+"""Hides who a message names or links to."""
+
+import re
+
+HANDLE, LINK = "@USER", "[URL]"
+# A link's last character is not the punctuation that follows it in a sentence.
+_LINK = re.compile(
+    r"""(?:https?://|(?<![\w.@])(?:www\.|pic\.twitter\.com/|t\.co/|bit\.ly/|youtu\.be/))"""
+    r"""[^\s<>"“”]*[^\s<>"“”.,;:!?'’)\]…]""",
+    re.IGNORECASE,
+)
+# Not the @ inside a word or an address, as in "tod@s". A handle may name its server, as on Mastodon.
+_HANDLE = re.compile(r"(?<![A-Za-zÀ-ÿ0-9_@])[@＠]\w+(?:[.-]\w+)*(?:@\w[\w.-]*\w|(?:@\w+)*)", re.ASCII)
+_RETWEET = re.compile(r"\bRT(?=@\w)")
+
+
+def masked(text: str) -> str:
+    """The text with its @handles and links replaced. Masking it again changes nothing."""
+    return _HANDLE.sub(HANDLE, _RETWEET.sub("RT ", _LINK.sub(LINK, text)))
