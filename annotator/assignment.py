@@ -17,7 +17,9 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from annotator import slots
+from annotator import admission, slots
+from annotator.care import preferences
+from annotator.crowd.visits import Visit, other_selves, visit_of
 from annotator.models import HAS_FREE_SLOT, Assignment, Rater, Round, Seat, Task
 from annotator.ordering import candidate_order
 from annotator.raters import namesakes, rater_for
@@ -46,6 +48,12 @@ class Desk:
     seat: Seat
     languages: list[str]
     namesakes: Sequence[int] = ()
+    visit: Visit | None = None
+
+    @property
+    def avoided(self) -> list[str]:
+        """The target groups that they have opted out of."""
+        return preferences.of(self.seat.rater).avoided
 
     @property
     def sealed(self) -> bool:
@@ -69,7 +77,8 @@ class Desk:
         """What they have answered or skipped, latest first."""
         if self.sealed:
             return self.assignments.none()
-        return self.assignments.filter(done_at__isnull=False).order_by("-done_at", "-pk")
+        since = {"done_at__gte": self.visit.since} if self.visit and self.visit.since else {}
+        return self.assignments.filter(done_at__isnull=False, **since).order_by("-done_at", "-pk")
 
 
 def seat_of(round: Round, rater: Rater) -> Seat:
@@ -80,7 +89,7 @@ def seat_of(round: Round, rater: Rater) -> Seat:
 @prepared
 def _seats(round_id: int, user_id: int) -> QuerySet[Seat]:
     seats = Seat.objects.filter(round=round_id, rater__user=user_id)
-    return seats.select_related("round__project", "round__schema")
+    return seats.select_related("round__project", "round__schema", "rater__preferences")
 
 
 def desk_in(user: User, round_id: int) -> Desk:
@@ -88,10 +97,16 @@ def desk_in(user: User, round_id: int) -> Desk:
     round = seats[0].round if seats else get_object_or_404(Round, pk=round_id)
     if round.status == Round.Status.BUILDING:
         raise Http404
-    spoken = access.require(user, round.project_id, round.role)[round.role]
+    if visit := visit_of(user):
+        if round.pk not in visit.rounds:
+            raise Http404
+        spoken, others = visit.participant.link.languages, other_selves(visit.participant)
+    else:
+        spoken = access.require(user, round.project_id, round.role)[round.role]
+        others = namesakes(round.project_id, user.username)
     (seat,) = seats or [seat_of(round, rater_for(round.project, user))]
     languages = [code for code in round.languages if not spoken or code in spoken]
-    return Desk(round, seat, languages, namesakes(round.project_id, user.username))
+    return Desk(round, seat, languages, others, visit)
 
 
 @prepared
@@ -114,8 +129,11 @@ def _not_done_by(raters: list[int], task: str = "pk") -> Q:
     return Q(~Exists(done))
 
 
-def _open_tasks(round_id: int, language: str, start: int, end: int, raters: list[int]) -> QuerySet[Task]:
+def _open_tasks(
+    round_id: int, language: str, start: int, end: int, raters: list[int], *avoided: str
+) -> QuerySet[Task]:
     tasks = Task.objects.filter(HAS_FREE_SLOT, _not_done_by(raters), round=round_id, language=language)
+    tasks = tasks.exclude(item__target__in=avoided) if avoided else tasks
     return tasks.filter(position__gte=start, position__lt=end)
 
 
@@ -124,12 +142,12 @@ def _first_open(*stretch: Any) -> QuerySet[Task, int]:
     return _open_tasks(*stretch).order_by("position").values_list("pk", flat=True)[:1]
 
 
-def _stretches(desk: Desk) -> Iterator[tuple[int, str, int, int, list[int]]]:
+def _stretches(desk: Desk) -> Iterator[tuple[Any, ...]]:
     """Where the tasks open to a rater are, in walking order: one language at a time, going round once."""
     seat = desk.seat
     for language in sorted(desk.languages, key=lambda code: code != seat.language):
         for start, end in (seat.position, 2**31), (0, seat.position):
-            yield desk.round.pk, language, start, end, desk.raters
+            yield desk.round.pk, language, start, end, desk.raters, *desk.avoided
 
 
 def _lapsed(round_id: int, now: datetime, but_rater: int) -> QuerySet[Assignment]:
@@ -158,6 +176,7 @@ def next_assignment(desk: Desk) -> Assignment | NoTask:
     round, rater_id, now = desk.round, desk.seat.rater_id, timezone.now()
     if round.status != Round.Status.OPEN:
         return NoTask(round.status)
+    admission.check(desk)
     if _some_lapsed(round.pk, now, rater_id):
         slots.release(_lapsed(round.pk, now, rater_id))
     while True:
@@ -172,7 +191,7 @@ def next_assignment(desk: Desk) -> Assignment | NoTask:
                 return assignment
     held_by_others = round.assignments.filter(
         _not_done_by(desk.raters, "task"), state=State.OPEN, task__language__in=desk.languages
-    )
+    ).exclude(task__item__target__in=desk.avoided)
     return NoTask.HELD if held_by_others.exists() else NoTask.FINISHED
 
 
@@ -184,7 +203,8 @@ def _lease(desk: Desk, task_slots: slots.Slots) -> Assignment | None:
     )
     if assignment.state not in (State.OPEN, State.EXPIRED):
         return None
-    if task.language not in desk.languages:  # their languages changed while they held it
+    # Their languages or their opt-outs may have changed while they held it.
+    if task.language not in desk.languages or task.item.target in desk.avoided:
         task_slots.expire(assignment)
         task_slots.save()
         return None

@@ -23,6 +23,20 @@ class Conflict(InputError):
     status = 409
 
 
+class Refused(InputError):
+    """A member who may not go on for now, such as one who has yet to give consent.
+
+    `title` heads the page that says so, and `way_on` is the label and the address of a link on it.
+    """
+
+    status = 403
+
+    def __init__(self, message: str, *, code: str, title: str, way_on: tuple[str, str] | None = None) -> None:
+        super().__init__(message, code=code)
+        self.title = title
+        self.way_on = way_on
+
+
 class FileFaults(InputError):
     """All that is wrong with a file, so that it can be mended in one go."""
 

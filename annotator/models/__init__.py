@@ -1,4 +1,6 @@
 from annotator.models.answers import Assignment, Revision, Vote
+from annotator.models.care import CareTexts, Consent, ConsentText, Demographics, Preferences
+from annotator.models.crowd import Participant, PublicLink
 from annotator.models.figures import AgreementReport, StoredCount
 from annotator.models.gold import Decision, Gold
 from annotator.models.instructions import Guidelines, SchemaVersion
@@ -20,7 +22,11 @@ __all__ = [
     "AgreementReport",
     "Assignment",
     "Candidate",
+    "CareTexts",
+    "Consent",
+    "ConsentText",
     "Decision",
+    "Demographics",
     "Gold",
     "Guidelines",
     "Import",
@@ -28,6 +34,9 @@ __all__ = [
     "Item",
     "ItemChange",
     "ItemQuerySet",
+    "Participant",
+    "Preferences",
+    "PublicLink",
     "Rater",
     "Release",
     "Revision",

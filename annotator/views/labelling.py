@@ -13,7 +13,7 @@ from annotator.assignment import Desk, NoTask, Tally
 from annotator.models import Assignment, Guidelines
 from annotator.votes import candidates_as_seen
 from counterscope.core.access import Request
-from counterscope.errors import Conflict
+from counterscope.errors import Conflict, Refused
 
 TALLY = re.compile(r"([0-9]{1,9}) ([0-9]{1,9}) ([0-9]{1,9})")
 
@@ -37,10 +37,18 @@ def desk_page(request: Request, part: str, url: str, context: dict[str, Any]) ->
     return response
 
 
+def _next(desk: Desk) -> Assignment | NoTask | Refused:
+    """A refusal is a page like any other, since an answer may just have been saved."""
+    try:
+        return assignment.next_assignment(desk)
+    except Refused as refusal:
+        return refusal
+
+
 def _show(
     request: Request,
     desk: Desk,
-    found: Assignment | NoTask,
+    found: Assignment | NoTask | Refused,
     saved: Assignment | None = None,
     before: Tally | None = None,
 ) -> HttpResponse:
@@ -61,6 +69,9 @@ def _show(
         done_at = found.done_at if isinstance(found, Assignment) else None
         earlier = desk.history.filter(done_at__lt=done_at) if done_at else desk.history
         context["previous"] = earlier.values_list("pk", flat=True).first()
+    if isinstance(found, Refused):
+        context["refusal"] = found
+        return desk_page(request, "annotator/refused.html", reverse("label", args=[round.pk]), context)
     if isinstance(found, NoTask):
         context["reason"] = found.value
         return desk_page(request, "annotator/no_task.html", reverse("label", args=[round.pk]), context)
@@ -85,7 +96,7 @@ def _show(
 
 def label(request: Request, pk: int) -> HttpResponse:
     desk = assignment.desk_in(request.user, pk)
-    found = assignment.next_assignment(desk)
+    found = _next(desk)
     if isinstance(found, Assignment) and not request.htmx:
         return redirect("task", pk, found.pk)
     return _show(request, desk, found)
@@ -120,7 +131,7 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
         return redirect("label", pk)
     shown = TALLY.fullmatch(data.get("tally", "")) if held.state == Assignment.State.OPEN else None
     before = Tally(*map(int, shown.groups())) if shown else None
-    return _show(request, desk, assignment.next_assignment(desk), saved, before)
+    return _show(request, desk, _next(desk), saved, before)
 
 
 def history(request: Request, pk: int) -> HttpResponse:

@@ -27,6 +27,11 @@ class Project(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True, help_text="Set while it is hidden from everyone.")
     purging = models.BooleanField(default=False, db_default=False, help_text="Its erasure has begun.")
+    # Here because the labelling loop reads them. 0 turns each off.
+    consent_version = models.PositiveIntegerField(default=0, db_default=0, help_text="The one in force.")
+    daily_cap = models.PositiveIntegerField(default=0, db_default=0)
+    work_minutes = models.PositiveSmallIntegerField(default=0, db_default=0, help_text="Between breaks.")
+    break_minutes = models.PositiveSmallIntegerField(default=15, db_default=15)
 
     objects = ProjectQuerySet.as_manager()
 

@@ -1,0 +1,1 @@
+"""Looking after raters: consent, support, their own limits, and what they say about themselves."""

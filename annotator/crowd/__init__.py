@@ -1,0 +1,1 @@
+"""Public links, by which people without an account take part in one round."""

@@ -1,0 +1,29 @@
+"""How much a participant is asked to do. Skips and training count for nothing here."""
+
+from django.db.models import Count, QuerySet
+from django.utils.translation import gettext as _
+
+from annotator.care.caps import ANSWERS
+from annotator.models import Assignment, Participant, Round
+from counterscope.core.prepared import prepared
+from counterscope.errors import Refused
+
+REACHED, CLOSED = "quota_reached", "link_closed"
+
+
+@prepared
+def _answered(round_id: int, rater_id: int) -> QuerySet[Assignment, int]:
+    answers = Assignment.objects.filter(round=round_id, rater=rater_id, state__in=ANSWERS)
+    return answers.values("rater").annotate(given=Count("pk")).values_list("given", flat=True)
+
+
+def answered(participant: Participant) -> int:
+    return sum(_answered(participant.link.round_id, participant.rater_id))
+
+
+def require_room(participant: Participant, round: Round) -> None:
+    link = participant.link
+    if participant.finished or (round.pk == link.round_id and answered(participant) >= link.quota):
+        raise Refused(_("You have done your share. Thank you."), code=REACHED, title=_("You have finished"))
+    if link.closed:
+        raise Refused(_("This study takes no more answers."), code=CLOSED, title=_("This study is closed"))
