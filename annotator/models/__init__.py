@@ -16,6 +16,7 @@ from annotator.models.rounds import (
     Task,
     new_pseudonym,
 )
+from annotator.models.training import KnownItem, Mark, Posed, Trainee, Training
 
 __all__ = [
     "HAS_FREE_SLOT",
@@ -34,7 +35,10 @@ __all__ = [
     "Item",
     "ItemChange",
     "ItemQuerySet",
+    "KnownItem",
+    "Mark",
     "Participant",
+    "Posed",
     "Preferences",
     "PublicLink",
     "Rater",
@@ -46,6 +50,8 @@ __all__ = [
     "Seat",
     "StoredCount",
     "Task",
+    "Trainee",
+    "Training",
     "Vote",
     "new_pseudonym",
 ]

@@ -52,7 +52,12 @@ class Rater(models.Model):
 
 class RoundQuerySet(models.QuerySet["Round"]):
     def of(self, project: Project) -> "RoundQuerySet":
-        return self.filter(project=project).exclude(status=Round.Status.BUILDING).order_by("pk")
+        """Those whose answers are data. Every count, figure and export starts here."""
+        return self.with_training(project).exclude(kind=Round.Kind.TRAINING)
+
+    def with_training(self, project: Project) -> "RoundQuerySet":
+        found = self.filter(project=project).exclude(status=Round.Status.BUILDING)
+        return found.exclude(kind=Round.Kind.CHECKS).order_by("pk")
 
 
 class Round(models.Model):
@@ -61,6 +66,8 @@ class Round(models.Model):
         MAIN = "main"
         VALIDATION = "validation"
         STUDY = "study"
+        TRAINING = "training"
+        CHECKS = "checks"
 
     class Status(models.TextChoices):
         BUILDING = "building"
@@ -80,6 +87,13 @@ class Round(models.Model):
     languages = models.JSONField(default=list)
     takes_new_items = models.BooleanField(default=False)
     imported = models.BooleanField(default=False)
+    gate = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="gated", help_text="The training to pass first."
+    )
+    companion = models.OneToOneField(
+        "self", models.SET_NULL, null=True, related_name="host", help_text="The hidden round of its checks."
+    )
+    check_every = models.PositiveSmallIntegerField(default=0, db_default=0, help_text="0: no checks.")
     created_at = models.DateTimeField(default=timezone.now)
     touched_at = models.DateTimeField(default=timezone.now, help_text="Shows that its builder lives.")
 
@@ -97,6 +111,15 @@ class Round(models.Model):
     @property
     def makes_gold(self) -> bool:
         return self.kind in (self.Kind.MAIN, self.Kind.VALIDATION)
+
+    @property
+    def is_training(self) -> bool:
+        return self.kind == self.Kind.TRAINING
+
+    @property
+    def with_checks(self) -> list[int]:
+        """The ids of the rounds whose tasks a rater takes for this one's."""
+        return [self.pk, self.companion_id] if self.companion_id else [self.pk]
 
 
 HAS_FREE_SLOT = Q(free__gt=0)
@@ -141,6 +164,14 @@ class Task(models.Model):
         return self.snapshot.get(field, getattr(self.item, field))
 
     @property
+    def key(self) -> str:
+        return self.shown("key")
+
+    @property
+    def context(self) -> str:
+        return self.shown("context")
+
+    @property
     def text(self) -> str:
         return self.shown("text")
 
@@ -171,6 +202,8 @@ class Seat(models.Model):
     language = models.CharField(max_length=12, blank=True)
     position = models.PositiveIntegerField()
     left_out = models.TextField(blank=True, default="", db_default="", help_text="Why, while they are.")
+    turn = models.PositiveIntegerField(default=0, db_default=0, help_text="How many tasks they were given.")
+    barred = models.JSONField(null=True, help_text="The ids of tasks whose item they have had as a check.")
     erased = models.PositiveIntegerField(default=0, db_default=0, help_text="How many answers were erased.")
 
     class Meta:

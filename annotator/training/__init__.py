@@ -1,0 +1,1 @@
+"""Items with a known answer: training rounds, their gates, and hidden checks."""
