@@ -5,6 +5,7 @@ from annotator.models.figures import AgreementReport, StoredCount
 from annotator.models.gold import Decision, Gold
 from annotator.models.instructions import Guidelines, SchemaVersion
 from annotator.models.items import Import, ImportStep, Item, ItemChange, ItemQuerySet
+from annotator.models.quality import Difference, Estimate, Fit, QualityReport, RaterQuality
 from annotator.models.releases import Release
 from annotator.models.rounds import (
     HAS_FREE_SLOT,
@@ -28,6 +29,9 @@ __all__ = [
     "ConsentText",
     "Decision",
     "Demographics",
+    "Difference",
+    "Estimate",
+    "Fit",
     "Gold",
     "Guidelines",
     "Import",
@@ -41,7 +45,9 @@ __all__ = [
     "Posed",
     "Preferences",
     "PublicLink",
+    "QualityReport",
     "Rater",
+    "RaterQuality",
     "Release",
     "Revision",
     "Round",

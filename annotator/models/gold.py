@@ -17,6 +17,7 @@ class Decision(models.Model):
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="decisions")
     reason = models.TextField(blank=True)
     basis = models.CharField(max_length=20, help_text="A fingerprint of the text and votes that it saw.")
+    hinted = models.BooleanField(default=False, db_default=False, help_text="Made with a hint in view.")
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

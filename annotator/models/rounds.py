@@ -75,6 +75,11 @@ class Round(models.Model):
         PAUSED = "paused"
         CLOSED = "closed"
 
+    class Rule(models.TextChoices):
+        MAJORITY = "majority"
+        DAWID_SKENE = "dawid_skene", "Dawid–Skene"
+        MACE = "mace", "MACE"
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     name = models.CharField(max_length=80)
     kind = models.CharField(max_length=12, choices=Kind)
@@ -87,6 +92,8 @@ class Round(models.Model):
     languages = models.JSONField(default=list)
     takes_new_items = models.BooleanField(default=False)
     imported = models.BooleanField(default=False)
+    gold_rule = models.CharField(max_length=12, choices=Rule, default=Rule.MAJORITY, db_default="majority")
+    hints = models.BooleanField(default=False, db_default=False, help_text="Adjudicators see the estimates.")
     gate = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="gated", help_text="The training to pass first."
     )
