@@ -212,7 +212,8 @@ def _check(
             continue
         try:
             item = item_of(row)
-            parsed = {name: from_cell(schema[name], cell) for name, cell in cells.items()}
+            typed = row.typed or {}
+            parsed = {name: from_cell(schema[name], typed.get(cell, cell)) for name, cell in cells.items()}
             values, row.comment = clean(schema, parsed, partial=True), clean_text(row.comment, "comment")
             if row.rater_kind == Rater.Kind.MODEL:
                 raise InputError("this is a model's answer, and those never count as a person's.")

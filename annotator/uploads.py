@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from datetime import timedelta
@@ -116,7 +116,13 @@ def start_import(project: Project, key: str, options: dict[str, Any], by: User, 
 
 
 def _run_as_job(work: Work, **watch: Any) -> None:
-    project = Project.objects.get(jobs=work.job)
+    project, job = Project.objects.get(jobs=work.job), work.job
+    key, options = work.params["key"], work.params["options"]
+    note_outcome(work, project, lambda: run(project, key, job.kind, options, job.created_by, **watch))
+
+
+def note_outcome(work: Work, project: Project, importing: Callable[[], dict[str, Any]]) -> None:
+    """Make an import's result, or its faults, the job's."""
 
     def note(result: dict[str, Any]) -> None:
         with work.commit() as job:
@@ -124,16 +130,7 @@ def _run_as_job(work: Work, **watch: Any) -> None:
             job.save(update_fields=["result"])
 
     try:
-        note(
-            run(
-                project,
-                work.params["key"],
-                work.job.kind,
-                work.params["options"],
-                work.job.created_by,
-                **watch,
-            )
-        )
+        note(importing())
     except FileFaults as error:
         faults = [{k: v for k, v in asdict(fault).items() if k != "cells"} for fault in faults_of(error)]
         note(

@@ -36,14 +36,18 @@ def upload_items(request: Request, project: Project) -> HttpResponse:
     return render(request, "annotator/upload.html", context)
 
 
-def _start(request: Request, project: Project, key: str, kind: str, options: dict[str, Any]) -> HttpResponse:
+def way_back(request: Request, key: str) -> str:
     """A check comes back to this page, with its form as it was."""
     asked = request.POST.copy()
     for name in ("csrfmiddlewaretoken", "action", "file"):
         asked.pop(name, None)
     asked["key"] = key
+    return f"{request.path}?{asked.urlencode()}"
+
+
+def _start(request: Request, project: Project, key: str, kind: str, options: dict[str, Any]) -> HttpResponse:
     job = uploads.start_import(project, key, options, request.user, kind)
-    return redirect(f"{request.path}?{asked.urlencode()}" if options["dry_run"] else job.url)
+    return redirect(way_back(request, key) if options["dry_run"] else job.url)
 
 
 def _check_of(request: Request, project: Project) -> Job | None:

@@ -32,6 +32,8 @@ class AnswerRow:
     rater_kind: str = ""
     # Tells apart the replies to one item: "model/condition", or the condition alone.
     reply: str = ""
+    # Values are composed (NFC), so that labels compare. This has those that were typed otherwise.
+    typed: dict[str, str] | None = None
 
 
 @dataclass
@@ -140,11 +142,15 @@ class _Reader:
         language, flagged = self.language(row), self.switch(row, "flagged", False)
         comment, kind = self.cell(row, "comment"), normal(self.cell(row, "rater_kind"))
         reply = "/".join(row.cells[column].strip() for column in self.layout.reply)
+        cells = (row.cells[column].strip() for column in self.layout.values.values())
+        typed = {_clean(cell): cell for cell in cells if not unicodedata.is_normalized("NFC", cell)} or None
         for item, rater, values in self.votes(row):
             # An id keeps its first spelling, since it has to match the items file.
             item = item if item.isascii() else self.spellings.setdefault(_clean(item), item)
             self.add(
-                AnswerRow(row.number, item, _clean(rater), language, values, comment, flagged, kind, reply)
+                AnswerRow(
+                    row.number, item, _clean(rater), language, values, comment, flagged, kind, reply, typed
+                )
             )
 
     def add(self, answer: AnswerRow) -> None:
