@@ -1,4 +1,4 @@
-"""The daily cap. It counts first answers and decisions since midnight UTC, and never skips or edits."""
+"""Breaks and the daily cap, which counts first answers and decisions since midnight UTC, and never skips or edits."""
 
 from datetime import datetime
 
@@ -11,6 +11,7 @@ from counterscope.core.models import Project
 from counterscope.core.prepared import prepared
 from counterscope.errors import Refused
 
+LARGEST_CAP, MOST_MINUTES = 100_000, 480
 ANSWERS = [Assignment.State.ANSWERED.value, Assignment.State.SURPLUS.value, Assignment.State.LEFT_OUT.value]
 
 
@@ -28,6 +29,12 @@ def _done_since(project_id: int, rater_id: int, since: datetime) -> QuerySet[Ass
 def done_today(project: Project, rater_id: int) -> int:
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
     return sum(_done_since(project.pk, rater_id, midnight))
+
+
+def set_pace(project: Project, **limits: int) -> None:
+    """Takes any of `daily_cap`, `work_minutes` and `break_minutes`."""
+    vars(project).update(limits)
+    project.save(update_fields=list(limits))
 
 
 def require_room(project: Project, rater_id: int) -> None:

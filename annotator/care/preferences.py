@@ -1,8 +1,43 @@
 """What each person would rather not see."""
 
-from annotator.models import Preferences, Rater
+from collections.abc import Collection
+
+from annotator import slots
+from annotator.models import Item, Preferences, Rater
+from counterscope.core.models import Project
+from counterscope.errors import InputError
+
+MOST_TARGETS = 500
 
 
 def of(rater: Rater) -> Preferences:
     """Unsaved, for someone who has chosen nothing."""
     return getattr(rater, "preferences", None) or Preferences(rater_id=rater.pk)
+
+
+def targets(project: Project) -> list[str]:
+    """The groups that the items name. Each is one step along an index, however many items it has."""
+    named = Item.objects.of(project).order_by("target").values_list("target", flat=True)
+    found = [""]
+    while len(found) <= MOST_TARGETS and (following := named.filter(target__gt=found[-1]).first()):
+        found.append(following)
+    return sorted(found[1:], key=str.casefold)
+
+
+def save(rater: Rater, *, blur: bool, avoided: Collection[str]) -> Preferences:
+    """A task that they hold about a group which they now opt out of goes back to the pool."""
+    new = set(avoided) - set(of(rater).avoided)
+    items = Item.objects.of(rater.project)
+    for target in sorted(new):
+        if not target or not items.filter(target=target).exists():
+            raise InputError(f"avoided: no item has the target “{target}”.", field="avoided")
+    chosen = {"blur": blur, "avoided": sorted(set(avoided))}
+    rater.preferences = Preferences.objects.update_or_create(rater=rater, defaults=chosen)[0]
+    slots.release(rater.assignments.filter(task__item__target__in=new))
+    return rater.preferences
+
+
+def avoided_by(project_id: int, people: Collection[int]) -> dict[int, list[str]]:
+    """By user id, for those of these users who have opted out of something."""
+    chosen = Preferences.objects.filter(rater__project=project_id, rater__user__in=people)
+    return {user: groups for user, groups in chosen.values_list("rater__user", "avoided") if groups}

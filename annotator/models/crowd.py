@@ -32,6 +32,10 @@ class PublicLink(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("public_link", args=[self.round.project.slug, self.round_id, self.pk])
 
+    @property
+    def spoken(self) -> list[str]:
+        return self.languages or self.round.languages
+
 
 class Participant(models.Model):
     """Their rater's account is switched off and holds no role, so nobody can sign in to it."""
