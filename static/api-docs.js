@@ -5,8 +5,9 @@ SwaggerUIBundle({
   domNode: root,
   url: root.dataset.document,
   deepLinking: true,
-  docExpansion: "list",
+  docExpansion: "none",
   defaultModelsExpandDepth: -1,
+  defaultModelExpandDepth: 4,
   tryItOutEnabled: true,
   validatorUrl: null,
   requestInterceptor(request) {

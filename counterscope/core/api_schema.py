@@ -28,7 +28,8 @@ class AutoSchema(openapi.AutoSchema):
             if not part.startswith("{")
         ]
         verb = "list" if self.method == "GET" and self._is_list_view() else VERBS[self.method]
-        if self.method == "POST" and len(words) > 1 and not hasattr(self.view, "get"):
+        is_action = self.method == "POST" and len(words) > 1 and not hasattr(self.view, "get")
+        if is_action or words[-1] == "download":
             verb = words.pop()
         elif self.method == "POST":
             words.append(_singular(words.pop()))
