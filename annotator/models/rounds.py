@@ -171,6 +171,15 @@ class Task(models.Model):
         return self.snapshot.get(field, getattr(self.item, field))
 
     @property
+    def posed_in(self) -> int | None:
+        """For a training item or a check, the id of the round that its raters are working in."""
+        return self.snapshot.get("posed_in")
+
+    @property
+    def shown_round_id(self) -> int:
+        return self.posed_in or self.round_id
+
+    @property
     def key(self) -> str:
         return self.shown("key")
 
@@ -210,7 +219,6 @@ class Seat(models.Model):
     position = models.PositiveIntegerField()
     left_out = models.TextField(blank=True, default="", db_default="", help_text="Why, while they are.")
     turn = models.PositiveIntegerField(default=0, db_default=0, help_text="How many tasks they were given.")
-    barred = models.JSONField(null=True, help_text="The ids of tasks whose item they have had as a check.")
     erased = models.PositiveIntegerField(default=0, db_default=0, help_text="How many answers were erased.")
 
     class Meta:
