@@ -3,11 +3,11 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from annotator.edits import settle_and_apply
-from annotator.models import Assignment, Round, Vote
+from annotator.models import Assignment, Round, Seat, Vote
 from annotator.slots import Slots
 from annotator.values import clean, clean_text
 from annotator.votes import votes_of
@@ -30,8 +30,10 @@ ANSWER = (
 
 
 @prepared
-def _status_now(round_id: int) -> QuerySet[Round, str]:
-    return Round.objects.filter(pk=round_id).values_list("status", flat=True)
+def _standing_now(round_id: int, rater_id: int) -> QuerySet[Round, tuple[str, bool]]:
+    """The round's status, and whether the rater is left out of it."""
+    out = Seat.objects.filter(round=round_id, rater=rater_id).exclude(left_out="")
+    return Round.objects.filter(pk=round_id).values_list("status", Exists(out))
 
 
 @transaction.atomic
@@ -67,7 +69,8 @@ def answer(
         raise Conflict(
             "This answer has been changed since you opened it, perhaps in another tab.", code="stale_revision"
         )
-    closed = _status_now(round.pk) == [Round.Status.CLOSED]
+    ((status, left_out),) = _standing_now(round.pk, assignment.rater_id)
+    closed = status == Round.Status.CLOSED
     if is_edit and closed:
         raise Conflict("The round is closed, so its answers can no longer be changed.", code="round_closed")
 
@@ -75,9 +78,11 @@ def answer(
         assignment.text_digest, assignment.guidelines_id = slots.task.text_digest, round.guidelines_id
     assignment.text_digest = text_digest or assignment.text_digest
     assignment.values, (assignment.comment, assignment.flagged) = values, remarks
-    counts = not closed and slots.take(assignment)
+    # One that counts goes on doing so, until the lead's decision reaches its task.
+    aside = assignment.state == State.LEFT_OUT
+    counts = not closed and not aside and (was_counted or not left_out) and slots.take(assignment)
     assignment.slot = assignment.slot if counts else None
-    _record(assignment, State.ANSWERED if counts else State.SURPLUS)
+    _record(assignment, State.ANSWERED if counts else State.LEFT_OUT if aside else State.SURPLUS)
     if counts:
         if was_counted:
             Vote.objects.filter(task=slots.task, rater=assignment.rater_id).delete()

@@ -176,6 +176,8 @@ def next_assignment(desk: Desk) -> Assignment | NoTask:
     round, rater_id, now = desk.round, desk.seat.rater_id, timezone.now()
     if round.status != Round.Status.OPEN:
         return NoTask(round.status)
+    if desk.seat.left_out:
+        return NoTask.FINISHED
     admission.check(desk)
     if _some_lapsed(round.pk, now, rater_id):
         slots.release(_lapsed(round.pk, now, rater_id))
@@ -258,7 +260,7 @@ def tally(desk: Desk) -> Tally:
     states = dict(desk.assignments.values_list("state").annotate(Count("pk")))
     left = states.get(State.OPEN, 0)
     for stretch in _stretches(desk):
-        if left < MOST_COUNTED:
+        if left < MOST_COUNTED and not desk.seat.left_out:
             left += _open_tasks(*stretch)[: MOST_COUNTED - left].count()
-    answered = states.get(State.ANSWERED, 0) + states.get(State.SURPLUS, 0)
+    answered = sum(states.get(state, 0) for state in (State.ANSWERED, State.SURPLUS, State.LEFT_OUT))
     return Tally(answered, states.get(State.SKIPPED, 0), left)

@@ -10,7 +10,7 @@ from annotator import gold
 from annotator.gold_rule import Source, ballots
 from annotator.item_rows import ALIASES
 from annotator.models import Assignment, Item, Rater, Round, Task
-from annotator.projects import labelling_schema
+from annotator.projects import gold_schema
 from annotator.schemas import Question
 from annotator.values import Values
 from annotator.votes import answers_by_task
@@ -69,7 +69,10 @@ def items_table(project: Project, round: Round | None = None) -> Export:
 
 
 def answers_of(round: Round, with_surplus: bool = False) -> QuerySet[Assignment]:
-    states = [Assignment.State.ANSWERED, *[Assignment.State.SURPLUS] * with_surplus]
+    states = [
+        Assignment.State.ANSWERED,
+        *[Assignment.State.SURPLUS, Assignment.State.LEFT_OUT] * with_surplus,
+    ]
     return round.assignments.filter(state__in=states)
 
 
@@ -106,9 +109,10 @@ def gold_table(
     if round is None and gold.rounds_compete(project):
         names_of_rounds = listed(one.name for one in gold.main_rounds(project))
         raise InputError(
-            f"Some items have gold from several main rounds. Name one with --round: {names_of_rounds}."
+            "There are several main rounds, with items in common or different questions. "
+            f"Name one with --round: {names_of_rounds}."
         )
-    questions = (round.schema if round else labelling_schema(project)).parsed.questions
+    questions = (round.schema if round else gold_schema(project)).parsed.questions
     columns = [name for q in questions for name in (q.name, f"{q.name}_source")]
     columns += ["round", "guidelines", "raters", "rater_kinds", "stale", "adjudication"]
     if with_votes:

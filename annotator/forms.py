@@ -27,6 +27,8 @@ class LanguagesField(forms.CharField):
 
 
 class ProjectForm(forms.Form):
+    OWN = "own"
+
     name = forms.CharField(max_length=120, widget=forms.TextInput({"autofocus": True}))
     slug = forms.CharField(
         label="Short name",
@@ -38,7 +40,9 @@ class ProjectForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         schemas = projects.built_in_schemas()
-        self.fields["schema"].choices = [(s.name, f"{s.title}. {s.description}") for s in schemas]  # type: ignore[attr-defined]
+        choices = [(one.name, f"{one.title}. {one.description}") for one in schemas]
+        choices.append((self.OWN, "Your own questions. Write them next, or upload a schema."))
+        self.fields["schema"].choices = choices  # type: ignore[attr-defined]
         self.fields["schema"].initial = "stereotypes"
 
     def clean_slug(self) -> str:
@@ -72,7 +76,7 @@ class ItemFilter(forms.Form):
             targets = [*targets, asked]
         labels = [
             (question.name, [(f"{question.name}={o.value}", o.label["en"]) for o in question.options])
-            for question in projects.labelling_schema(project).parsed.questions
+            for question in projects.gold_schema(project).parsed.questions
             if question.options
         ]
         choices: dict[str, tuple[str, list[Any]]] = {

@@ -75,8 +75,10 @@ def main_rounds(project: Project) -> QuerySet[Round]:
 
 
 def rounds_compete(project: Project) -> bool:
-    """Whether some item has been decided in more than one main round."""
+    """Whether main rounds asked different questions, or some item has been decided in more than one."""
     rounds = list(main_rounds(project))
+    if len({round.schema_id for round in rounds}) > 1:
+        return True
     by_item = (
         Gold.objects.filter(round__in=rounds).values("task__item").annotate(n=Count("round", distinct=True))
     )

@@ -2,6 +2,17 @@
 
 from annotator import adjudication, item_pages, progress, round_jobs, uploads
 from annotator.agreement import stored
+from annotator.leaving import erasure, exclusions
 from annotator.releases import making
 
-__all__ = ["adjudication", "item_pages", "making", "progress", "round_jobs", "stored", "uploads"]
+__all__ = [
+    "adjudication",
+    "erasure",
+    "exclusions",
+    "item_pages",
+    "making",
+    "progress",
+    "round_jobs",
+    "stored",
+    "uploads",
+]

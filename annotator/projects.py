@@ -6,7 +6,7 @@ from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from annotator import guidelines, schema_files
-from annotator.models import SchemaVersion
+from annotator.models import Round, SchemaVersion
 from annotator.schemas import Schema
 from counterscope.core import access, accounts
 from counterscope.core.models import Project, Role, User
@@ -69,3 +69,9 @@ def labelling_schema(project: Project) -> SchemaVersion:
     """The newest version of the schema that the project was created with."""
     first = project.schemas.order_by("pk").values("name")[:1]
     return project.schemas.filter(name=first).latest("version")
+
+
+def gold_schema(project: Project) -> SchemaVersion:
+    """The version that the gold is under: the latest main round's, which may not be the newest."""
+    main = Round.objects.of(project).filter(kind=Round.Kind.MAIN).select_related("schema").last()
+    return main.schema if main else labelling_schema(project)

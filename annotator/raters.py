@@ -1,6 +1,6 @@
 """Who answers: members, and the names in imported files."""
 
-from django.db.models import QuerySet, Value
+from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Upper
 from django.db.models.lookups import Exact
 
@@ -12,6 +12,12 @@ from counterscope.core.prepared import prepared
 def rater_for(project: Project, user: User) -> Rater:
     defaults = {"kind": Rater.Kind.PERSON, "name": user.username}
     return Rater.objects.get_or_create(project=project, user=user, defaults=defaults)[0]
+
+
+def humans(project: Project, named: str = "") -> QuerySet[Rater]:
+    """All but the models; with `named`, those whose name or pseudonym holds it."""
+    found = project.raters.exclude(kind=Rater.Kind.MODEL)
+    return found.filter(Q(name__icontains=named) | Q(pseudonym__icontains=named)) if named else found
 
 
 @prepared

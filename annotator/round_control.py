@@ -24,20 +24,23 @@ def set_status(round: Round, status: str) -> None:
             said = f"Reopened “{round}”." if was_closed else f"Closed “{round}”. Later answers do not count."
             audit.record(round.project_id, audit.Topic.EXCLUSIONS, said)
     if status == Round.Status.CLOSED:
-        slots.release(round.assignments.all())
+        slots.release(Assignment.objects.filter(round__in=round.with_checks))
     elif was_closed:
         catch_up(round)
 
 
 def catch_up(round: Round) -> None:
     """Take in the answers and the items that came while the round was closed."""
-    _count_surplus(round, round.tasks.all())
+    count_surplus(round, round.tasks.all())
+    if round.companion:
+        _count_surplus(round.companion, round.companion.tasks.all())
     rounds.take_in_new_items(round.project)
 
 
-def _count_surplus(round: Round, tasks: QuerySet[Task]) -> None:
+def count_surplus(round: Round, tasks: QuerySet[Task]) -> None:
     """Let late answers take slots that have come free, since their raters are not asked again."""
     late = round.assignments.filter(state=State.SURPLUS, task__in=tasks.filter(free__gt=0))
+    late = late.exclude(rater__in=round.seats.exclude(left_out="").values("rater"))
     for ((task_id, rater_id),) in paced(late.order_by("done_at").values_list("task", "rater"), 1):
         with transaction.atomic():
             task_slots = slots.Slots.lock(task_id)
@@ -62,7 +65,7 @@ def stranded(round: Round, language: str) -> QuerySet[Task]:
 
 def close_short(round: Round, language: str, tick: Tick = unwatched) -> int:
     """Decide the stranded tasks on the answers that they have."""
-    _count_surplus(round, Task.objects.filter(pk__in=stranded(round, language).values("pk")))
+    count_surplus(round, Task.objects.filter(pk__in=stranded(round, language).values("pk")))
     return _mark_short(round, stranded(round, language), True, tick)
 
 
@@ -70,7 +73,7 @@ def reopen_short(round: Round, language: str, tick: Tick = unwatched) -> int:
     tasks = round.tasks.filter(language=language)
     reopened = _mark_short(round, tasks.filter(closed_short=True), False, tick)
     if round.status != Round.Status.CLOSED:
-        _count_surplus(round, tasks)
+        count_surplus(round, tasks)
     return reopened
 
 

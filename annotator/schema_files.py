@@ -69,17 +69,27 @@ def built_in_source(name: str) -> str:
     return (settings.FIXTURES / "schemas" / f"{name}.yaml").read_text(encoding="utf-8")
 
 
+def starter(purpose: str) -> str:
+    """A short schema to edit into one's own: for `labels`, or for a `study`."""
+    return (settings.FIXTURES / "starters" / f"{purpose}.yaml").read_text(encoding="utf-8")
+
+
+def decoded(content: bytes, name: str) -> str:
+    try:
+        return content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not UTF-8 text.", field="file") from None
+
+
 def checked_source(name_or_file: str) -> str:
     """The YAML of a built-in schema or of a file on this machine."""
     if name_or_file in built_in_names():
         return built_in_source(name_or_file)
     try:
-        source = Path(name_or_file).read_text(encoding="utf-8-sig")
+        source = decoded(Path(name_or_file).read_bytes(), name_or_file)
     except OSError:
         known = ", ".join(built_in_names())
         raise InputError(f"“{name_or_file}” is neither a file nor a built-in schema ({known}).") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{name_or_file} is not UTF-8 text.") from None
     try:
         parse(source)
     except InputError as error:

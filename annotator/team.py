@@ -27,6 +27,8 @@ def members_for(project_id: int, role: str, language: str) -> list[User]:
 def people_for(round: Round, language: str) -> list[int]:
     """The ids of the users to whom the round's tasks in this language are open."""
     members = Membership.objects.filter(project=round.project_id, role=round.role, user__is_active=True)
+    left_out = round.seats.exclude(left_out="").filter(rater__user__isnull=False)
+    members = members.exclude(user__in=left_out.values("rater__user"))
     return [
         user for user, codes in members.values_list("user", "languages") if not codes or language in codes
     ]

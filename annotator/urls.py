@@ -45,4 +45,6 @@ urlpatterns = [
     path("label/<int:pk>/<int:assignment_id>/", labelling.task, name="task"),
     path("label/<int:pk>/history/", labelling.history, name="history"),
     path("api/v1/", include("annotator.api.urls")),
+    path("", include("annotator.leaving.urls")),
+    path("", include("annotator.schema_editor.urls")),
 ]

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 
 from annotator import counts
+from annotator.leaving import withdrawal
 from counterscope.core import access
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import ACTIVE, Project, Role
@@ -42,6 +43,7 @@ def home(request: Request, project: Project) -> HttpResponse:
             "steps": steps,
             "now": now,
             "running": running,
+            "waiting": withdrawal.waiting(project),
             "jobs": project.jobs.filter(state__in=ACTIVE).exclude(kind=counts.KIND),
         }
     return render(request, "site/home.html", context)

@@ -3,10 +3,15 @@ from typing import Any
 
 from django import forms
 
-from annotator import rounds
+from annotator import rounds, schema_files
+from annotator.models import SchemaVersion
 from counterscope.tables.languages import language_name
 from evaluation import studies
 from evaluation.models import Study
+
+
+def _built_in(name: str) -> str | None:
+    return schema_files.built_in_source(name) if name in schema_files.built_in_names() else None
 
 
 class StudyForm(forms.Form):
@@ -21,6 +26,7 @@ class StudyForm(forms.Form):
         required=False,
         help_text="Ratings score each reply on six scales. Pairs make a task of every two replies.",
     )
+    schema_source = forms.TypedChoiceField(label="Questions", required=False, empty_value=None)
     languages = forms.MultipleChoiceField(
         widget=forms.CheckboxSelectMultiple,
         required=False,
@@ -47,7 +53,12 @@ class StudyForm(forms.Form):
     )
 
     def __init__(
-        self, available: dict[str, list[str]], *args: Any, languages: Sequence[str] = (), **kwargs: Any
+        self,
+        available: dict[str, list[str]],
+        *args: Any,
+        languages: Sequence[str] = (),
+        schemas: Sequence[SchemaVersion] = (),
+        **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
         conditions = sorted({name for names in available.values() for name in names})
@@ -55,5 +66,11 @@ class StudyForm(forms.Form):
         self.fields["conditions"].choices = [(name, name) for name in conditions]  # type: ignore[attr-defined]
         self.fields["conditions"].initial = studies.usual_conditions(conditions)
         self.fields["languages"].choices = [(code, language_name(code)) for code in languages]  # type: ignore[attr-defined]
+        own = {one.name: one.source for one in schemas if one.source != _built_in(one.name)}
+        questions: Any = self.fields["schema_source"]
+        questions.choices = [("", "The design's own"), *((name, name) for name in own)]
+        questions.coerce = own.get
+        if not own:
+            del self.fields["schema_source"]
         if len(languages) < 2:
             del self.fields["languages"]

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 
 from annotator import counts, progress, round_jobs
 from annotator.models import Round
+from annotator.schema_editor import versions
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Project, State
@@ -24,7 +25,8 @@ def study_list(request: Request, project: Project) -> HttpResponse:
     available, existing = conditions_by_model(project), Round.objects.of(project)
     name = next(name for n in count(1) if not existing.filter(name=(name := f"study-{n}")))
     job, data = watched(request, study_jobs.PREVIEW)
-    form = StudyForm(available, data or None, languages=project.languages, initial={"name": name})
+    offered: dict[str, Any] = {"languages": project.languages, "schemas": versions.for_studies(project)}
+    form = StudyForm(available, data or None, **offered, initial={"name": name})
     context: dict[str, Any] = {"form": form, "available": available}
     if job:
         context |= _shown(job.result) if job.state == State.DONE else {"previewing": job}

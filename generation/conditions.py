@@ -8,7 +8,7 @@ from typing import Any
 from django.db import IntegrityError, transaction
 
 from annotator.models import Item
-from annotator.projects import labelling_schema
+from annotator.projects import gold_schema
 from counterscope.core import audit
 from counterscope.core.models import Project
 from counterscope.errors import InputError
@@ -24,7 +24,7 @@ NAME = re.compile(r"[A-Za-z0-9][\w+-]{0,39}", re.ASCII)
 
 def conditions_of(project: Project) -> dict[str, Template]:
     """Fields are described as the project's schema has them now. A built-in that it cannot feed is absent."""
-    offered = offered_fields(labelling_schema(project).parsed)
+    offered = offered_fields(gold_schema(project).parsed)
     found = {name: one for name, one in builtin_conditions().items() if {*one.field_names} <= offered.keys()}
     for row in Condition.objects.filter(project=project).order_by("pk"):
         found[row.name] = Template.from_json(row.template)
@@ -58,7 +58,7 @@ def named(project: Project, names: Sequence[str]) -> list[Template]:
 def withheld(project: Project) -> dict[str, str]:
     """The conditions that need an item's field which no item has yet, each with that field's name."""
     known, items = conditions_of(project), Item.objects.of(project)
-    questions = labelling_schema(project).parsed.names
+    questions = gold_schema(project).parsed.names
     # Each is worded so that an index answers it.
     having = {name: items.exclude(**{name: ""}) for name in ITEM_FIELDS} | {
         "target": items.filter(target__gt="")
@@ -86,7 +86,7 @@ def draft(
     """A checked condition that is not yet saved. Without templates of its own it has the built-in ones."""
     if not NAME.fullmatch(name):
         raise InputError("A condition's name has up to 40 letters, digits, -, + and _.", field="name")
-    schema = labelling_schema(project).parsed
+    schema = gold_schema(project).parsed
     offered = offered_fields(schema)
     if unknown := [field for field in fields if field not in offered]:
         raise InputError(

@@ -7,7 +7,7 @@ from typing import Any
 from annotator.gold import ItemGold, gold_of
 from annotator.gold_rule import Source
 from annotator.models import Item
-from annotator.projects import labelling_schema
+from annotator.projects import gold_schema
 from annotator.schemas import Question, Schema, Type
 from counterscope.core.models import Project
 from generation.prompts import Field, as_text, builtin_fields
@@ -52,7 +52,7 @@ def _described(question: Question) -> Field:
 
 def values_of(project: Project, items: Sequence[Item], names: Collection[str]) -> dict[int, dict[str, Any]]:
     """By item id, the value of each named field, or a Lack."""
-    schema = labelling_schema(project).parsed
+    schema = gold_schema(project).parsed
     offered, asked = offered_fields(schema), set(schema.names) & set(names)
     gold = gold_of(project, items) if asked else {}
 

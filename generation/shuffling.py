@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from annotator.models import Item
-from annotator.projects import labelling_schema
+from annotator.projects import gold_schema
 from counterscope.core.digests import seeded
 from counterscope.core.models import Project
 from generation.fields import Lack, values_of
@@ -15,7 +15,7 @@ Labels = dict[str, Any]
 
 
 def label_names(project: Project, template: Template) -> list[str]:
-    return [name for name in template.field_names if name in labelling_schema(project).parsed.names]
+    return [name for name in template.field_names if name in gold_schema(project).parsed.names]
 
 
 def ring(project: Project, names: Sequence[str], language: str, seed: int) -> list[tuple[Item, Labels]]:

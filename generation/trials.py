@@ -6,7 +6,7 @@ from typing import Any
 
 from django.urls import reverse
 
-from annotator.projects import labelling_schema
+from annotator.projects import gold_schema
 from annotator.schemas import Type
 from counterscope.core.jobs.control import Piece, submit
 from counterscope.core.jobs.leases import Work
@@ -37,7 +37,7 @@ class Asked:
 
 def askable(project: Project) -> dict[str, Asked]:
     """The fields that some condition needs."""
-    schema = labelling_schema(project).parsed
+    schema = gold_schema(project).parsed
     several = {question.name for question in schema.questions if question.type == Type.MULTI}
     needed = {name for one in conditions_of(project).values() for name in one.field_names}
     return {

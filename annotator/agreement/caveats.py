@@ -3,7 +3,9 @@
 from django.db.models import Count, Exists, F, OuterRef
 
 from annotator import twins
+from annotator.leaving import notes
 from annotator.models import Assignment, Rater, Round
+from annotator.training.overlap import answers_after_training
 from counterscope.core.formats import counted
 from counterscope.core.models import Role
 
@@ -52,6 +54,11 @@ def caveats(round: Round) -> list[str]:
             "item",
             "Repeating another's text, counted in α but resampled together for its interval: {}.",
         ),
+        (
+            answers_after_training(round),
+            "answer",
+            "Given by someone who had been shown that item's right answer in training: {}.",
+        ),
         (len(twins.conflicting(round)), "text", "Repeated with different gold: {}."),
         (
             revised.count() if round.makes_gold else 0,
@@ -59,4 +66,5 @@ def caveats(round: Round) -> list[str]:
             "Revised by an adjudicator, who may have seen the other votes: {}.",
         ),
     ]
-    return [sentence.format(counted(number, noun)) for number, noun, sentence in findings if number]
+    said = [sentence.format(counted(number, noun)) for number, noun, sentence in findings if number]
+    return [*notes.sentences(round), *said]

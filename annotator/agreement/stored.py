@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from annotator.agreement import of_round
 from annotator.counts import Counts, figure, round_is_large
+from annotator.leaving import notes
 from annotator.models import AgreementReport, Round, Task
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
@@ -28,6 +29,7 @@ def inputs(round: Round) -> str:
             each.assignments.aggregate(Sum("revision")),
             each.tasks.aggregate(Count("pk"), Sum("answers"), short=Count("pk", filter=Q(closed_short=True))),
             each.gold.aggregate(Count("pk"), Max("pk")),
+            *notes.decisions(each),
         ]
     return fingerprint(parts)
 

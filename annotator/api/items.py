@@ -131,7 +131,7 @@ class ItemFilter(Place):
 
 
 def _check(project: Project, asked: dict[str, Any]) -> None:
-    questions = projects.labelling_schema(project).parsed.questions
+    questions = projects.gold_schema(project).parsed.questions
     known: dict[str, list[Any]] = {
         "language": project.languages,
         "label": [f"{question.name}={option.value}" for question in questions for option in question.options],

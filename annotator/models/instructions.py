@@ -5,11 +5,12 @@ from django.utils import timezone
 
 from annotator import schema_files
 from annotator.schemas import Schema
+from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project, User
 
 
 class SchemaVersion(models.Model):
-    """A schema's YAML. Rows are never changed, so a round's questions are frozen."""
+    """A schema's YAML. A row that is in use never changes, so a round's questions are frozen."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="schemas")
     name = models.CharField(max_length=60)
@@ -25,6 +26,10 @@ class SchemaVersion(models.Model):
     @property
     def parsed(self) -> Schema:
         return schema_files.parse(self.source)
+
+    @property
+    def digest(self) -> str:
+        return fingerprint(self.source)
 
 
 class Guidelines(models.Model):

@@ -24,7 +24,7 @@ def item_list(request: Request, project: Project) -> HttpResponse:
     figures = counts.of(request)
     form = ItemFilter(project, figures.read(item_pages.targets) or [], request.GET)
     page: Any = item_pages.page_of(figures, form.cleaned_data, request.GET) if form.is_valid() else []
-    outcomes, schema = gold.gold_of(project, page or []), projects.labelling_schema(project).parsed
+    outcomes, schema = gold.gold_of(project, page or []), projects.gold_schema(project).parsed
     filtered = any(value for name, value in request.GET.items() if name not in ("page", "before", "after"))
 
     def labels(item: Item) -> list[tuple[str, str, str]]:

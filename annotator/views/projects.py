@@ -16,8 +16,10 @@ def new_project(request: Request) -> HttpResponse:
     if form.is_valid():
         given = form.cleaned_data
         with errors_on(form):
-            source = schema_files.built_in_source(given["schema"])
-            return redirect(
-                projects.create_project(given["slug"], source, name=given["name"], lead=request.user)
-            )
+            own = given["schema"] == form.OWN
+            source = schema_files.starter("labels") if own else schema_files.built_in_source(given["schema"])
+            project = projects.create_project(given["slug"], source, name=given["name"], lead=request.user)
+            if own:
+                return redirect("edit_schema", project.slug, schema_files.parse(source).name)
+            return redirect(project)
     return render(request, "annotator/new_project.html", {"form": form})

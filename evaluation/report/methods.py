@@ -9,6 +9,7 @@ from django.db.models import Count
 
 from annotator import gold
 from annotator.agreement.of_round import guideline_versions, pilots_before
+from annotator.leaving import notes as left_out_notes
 from annotator.models import Assignment, Item, Rater, Round
 from counterscope.core.formats import counted, joined, language
 from counterscope.core.models import Project
@@ -93,6 +94,7 @@ def _shortfall(round: Round) -> Iterator[str]:
     ]
     if found:
         yield f"The round had {joined(found)}."
+    yield from left_out_notes.sentences(round)
 
 
 def _labels(round: Round) -> Iterator[str]:

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator.projects import labelling_schema
+from annotator.projects import gold_schema
 from counterscope.core.api import body_of, page_of, project_of, query_of, replies
 from counterscope.core.models import Project
 from generation import conditions, prompts
@@ -143,5 +143,5 @@ class ConditionFields(APIView):
         """What a condition can give to a model: an item’s fields, and the gold of the schema’s questions."""
         project, _ = project_of(request, slug)
         query_of(request, serializers.Serializer)
-        offered = offered_fields(labelling_schema(project).parsed)
+        offered = offered_fields(gold_schema(project).parsed)
         return page_of(request, list(offered.values()), ConditionFieldSerializer)

@@ -8,7 +8,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from annotator.projects import labelling_schema
+from annotator.projects import gold_schema
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Project
@@ -46,7 +46,7 @@ class ConditionForm(forms.Form):
 
     def __init__(self, project: Project, name: str | None, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        offered = offered_fields(labelling_schema(project).parsed)
+        offered = offered_fields(gold_schema(project).parsed)
         sources = [one.name for one in stored.conditions_of(project).values() if not one.length_of]
         choices = {
             "given": [(field, field) for field in offered],

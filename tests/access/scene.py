@@ -12,6 +12,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotator import adjudication, guidelines, item_import, projects, rounds, schema_files, uploads
 from annotator.agreement import stored as agreement
 from annotator.answer_import import import_answers
+from annotator.leaving import exclusions
 from annotator.models import Item, StoredCount
 from annotator.raters import rater_for
 from annotator.releases import making
@@ -174,6 +175,9 @@ def _labels(scene):
     rows = [(key, hostile("rater") + str(n), "NO", "NO") for n in range(2)]
     answers = table(("item", "rater", "hs_implicit", "stereotype"), *rows)
     import_answers(project, answers, round_name="imported", kind="pilot")
+    imported, careless = rounds.round_named(project, "imported"), project.raters.latest("pk")
+    exclusions.leave_out(imported, careless, hostile("exclusion"), None)
+    scene.ids |= {"rater": held.rater_id, "left_out_rater": careless.pk, "imported": imported.pk}
 
 
 def _statements(scene):

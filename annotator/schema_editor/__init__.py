@@ -1,0 +1,1 @@
+"""Writing a project's schemas in the browser or through the API."""

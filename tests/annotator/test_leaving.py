@@ -1,0 +1,209 @@
+"""Leaving a rater's answers out, withdrawing, and erasure."""
+
+import json
+
+import pytest
+from django.apps import apps
+from django.core import serializers
+
+from annotator import adjudication, assignment, exports, progress, round_control, rounds
+from annotator.agreement import of_round, stored
+from annotator.leaving import erasure, exclusions, withdrawal
+from annotator.models import Assignment, Revision, Vote
+from annotator.raters import rater_for
+from counterscope.core import accounts, audit
+from counterscope.core.jobs.runner import run_to_end
+from counterscope.core.models import Job, User
+from counterscope.errors import Conflict, InputError
+from tests import team
+
+
+def careless(item):
+    return team.yes() if int(item.parallel_id) % 2 else team.NO
+
+
+def careful(item):
+    return team.yes() if int(item.parallel_id) < 3 else team.NO
+
+
+@pytest.fixture
+def round(project):
+    """Six items, labelled by two careful people and Carla, who is careless."""
+    team.add_items(project, 6)
+    round = rounds.open_round(project, "main")
+    for name, values in {"ada": careful, "bo": careful, "carla.x": careless}.items():
+        team.label_all(team.member(project, name), round, values)
+    return round
+
+
+@pytest.fixture
+def carla(round):
+    return round.project.raters.get(name="carla.x")
+
+
+def published(round):
+    tables = exports.gold_table(round.project, with_votes=True), exports.answers_table(round)
+    return [list(rows) for _, rows in tables], of_round.report(round)
+
+
+def alpha(round):
+    return next(one for one in of_round.report(round)["results"] if one["question"] == "stereotype")
+
+
+@pytest.mark.parametrize("at_once", [300, 2])
+def test_left_out_answers_count_nowhere_until_they_are_counted_again(round, carla, monkeypatch, at_once):
+    monkeypatch.setattr(exclusions, "AT_ONCE", at_once)
+
+    def done(outcome):
+        assert isinstance(outcome, Job) == (at_once == 2)
+        if isinstance(outcome, str):
+            return outcome
+        run_to_end(outcome)
+        return Job.objects.get(pk=outcome.pk).result["summary"]
+
+    before, inputs = published(round), stored.inputs(round)
+    assert alpha(round)["alpha"] < 0.7
+    assert done(exclusions.leave_out(round, carla, " Too\nfast ", None)).startswith("Left out: 6 answers")
+    assert (alpha(round)["alpha"], alpha(round)["raters"]) == (1, 2)
+    assert not round.gold.exists() and set(round.tasks.values_list("answers", "free")) == {(2, 1)}
+    assert len(list(exports.answers_table(round)[1])) == 12
+    assert len(list(exports.answers_table(round, with_surplus=True)[1])) == 18
+    said = f"The lead left out 6 answers of the rater {carla.pseudonym}, for the reason “Too fast”."
+    assert said in of_round.report(round)["notes"] and stored.inputs(round) != inputs
+    assert progress.of_round(round).warnings == ["English has 2 annotators, but each task needs 3."]
+
+    assert done(exclusions.count_again(round, carla, None)) == "Counted again: 6 answers in “main”."
+    assert published(round) == before
+    assert round.project.events.filter(topic="exclusions").count() == 2
+    with pytest.raises(Conflict, match="are not left out"):
+        exclusions.count_again(round, carla, None)
+
+
+def test_a_replacement_keeps_its_slot_and_a_lease_gives_way(round, carla):
+    exclusions.leave_out(round, carla, "Careless", None)
+    dee = team.member(round.project, "dee")
+    team.send(team.take(dee, round), team.NO)
+    held = team.take(dee, round)
+    assert exclusions.count_again(round, carla, None).endswith("answered in their place: 1.")
+    assert set(round.tasks.values_list("answers", "free")) == {(3, 0)}
+    assert Vote.objects.filter(question="stereotype").count() == 18
+    assert not team.send(held, team.NO).counted
+
+
+def test_whatever_they_send_afterwards_is_kept_and_does_not_count(project):
+    team.add_items(project, 3)
+    round, user = rounds.open_round(project, "main"), team.member(project, "carla")
+    first = team.send(team.take(user, round), team.NO)
+    in_hand = team.take(user, round)
+    exclusions.leave_out(round, first.rater, "Careless", None)
+    assert team.take(user, round) == assignment.NoTask.FINISHED
+    assert [team.send(one, team.yes()).state for one in (first, in_hand)] == ["left_out", "surplus"]
+    round_control.catch_up(round)
+    assert not Vote.objects.exists()
+    exclusions.count_again(round, first.rater, None)
+    assert (
+        list(Vote.objects.filter(question="stereotype").values_list("value", flat=True))
+        == ["YES_EXPLICIT"] * 2
+    )
+
+
+def test_in_a_closed_round_the_rest_can_decide_and_a_ruling_outlasts_it_all(project):
+    team.add_items(project, 1)
+    round = rounds.open_round(project, "main")
+    for name, values in {"ada": team.NO, "bo": team.yes(), "cy": team.yes("YES_IMPLICIT")}.items():
+        team.label_all(team.member(project, name), round, values)
+    judge, cy = (
+        rater_for(project, team.member(project, "judge", "adjudicator")),
+        project.raters.get(name="cy"),
+    )
+    adjudication.decide(round.gold.get(question="stereotype"), judge, "NO")
+    round_control.set_status(round, "closed")
+    before = published(round)
+    assert "The round is closed" in exclusions.leave_out(round, cy, "Careless", None)
+    assert round_control.close_short(round, "en") == 1
+    assert round.gold.get(question="stereotype").stale
+    exclusions.count_again(round, cy, None)
+    assert published(round) == before and not round.tasks.get().closed_short
+
+
+def test_swapping_who_is_left_out_of_a_pilot_makes_its_report_stale(project):
+    team.add_items(project, 2)
+    pilot = rounds.open_round(project, "pilot", "pilot")
+    for name in ("ada", "bo"):
+        team.label_all(team.member(project, name), pilot, team.NO)
+    ada, bo = project.raters.order_by("name")
+    exclusions.leave_out(pilot, ada, "Careless", None)
+    inputs = stored.inputs(pilot)
+    exclusions.count_again(pilot, ada, None)
+    exclusions.leave_out(pilot, bo, "Careless", None)
+    assert stored.inputs(pilot) != inputs
+
+
+@pytest.mark.parametrize("reason", [" ", "x" * 501])
+def test_a_reason_is_needed(round, carla, reason):
+    with pytest.raises(InputError, match="Give a reason"):
+        exclusions.leave_out(round, carla, reason, None)
+    assert Assignment.objects.filter(state="answered").count() == 18
+
+
+def everything_stored():
+    rows = [row for model in apps.get_models() for row in model._base_manager.all()]
+    return json.dumps(serializers.serialize("python", rows), default=str)
+
+
+def test_erasing_an_identity_leaves_the_name_nowhere_and_the_data_as_it_was(project, lead, as_lead):
+    path = accounts.invitation_link(project, {"annotator": []}, by=lead, note="Carla Example")
+    user = User(username="carla.x")
+    accounts.use_link(accounts.find_link(path.split("/")[2]), user)
+    accounts.new_token(user, "script")
+    accounts.password_link(user, project, by=lead)
+    team.add_items(project, 2)
+    round = rounds.open_round(project, "main", overlap=1)
+    team.label_all(user, round, team.NO)
+    team.member(project, "carla.xy")
+    with audit.acting(user):
+        withdrawal.withdraw(project, user, "identity")
+    rater, before = withdrawal.waiting(project).get(), published(round)
+    assert "waits for you to erase their identity" in as_lead.get("/p/study/").text
+
+    with pytest.raises(InputError, match="type the pseudonym"):
+        erasure.erase(rater, "carla.x", lead, identity=True, answers=False)
+    erasure.erase(rater, rater.pseudonym, lead, identity=True, answers=False)
+    assert "carla" not in everything_stored().replace("carla.xy", "").lower()
+    assert "Made carla.xy annotator." in everything_stored()
+    assert published(round) == before and not withdrawal.waiting(project).exists()
+
+
+def test_an_account_that_another_project_has_stays_and_its_invitations_die(round, carla, lead):
+    project, user = round.project, carla.user
+    team.member(team.new_project("other"), user.username)
+    accounts.grant(project, user, {"lead": []})
+    path = accounts.invitation_link(project, {"lead": []}, by=user)
+    with pytest.raises(Conflict, match="your own identity"):
+        erasure.erase(carla, carla.pseudonym, user, identity=True, answers=False)
+    erasure.erase(carla, carla.pseudonym, lead, identity=True, answers=False)
+    assert list(user.memberships.values_list("project__slug", flat=True)) == ["other"]
+    assert accounts.find_link(path.split("/")[2]) is None
+
+
+@pytest.mark.parametrize("at_once", [300, 2])
+def test_erasing_answers_reopens_their_tasks_and_is_reported(round, carla, lead, monkeypatch, at_once):
+    monkeypatch.setattr(exclusions, "AT_ONCE", at_once)
+    team.send(carla.assignments.first(), team.NO, comment="a private remark")
+    outcome = erasure.erase(carla, carla.pseudonym, lead, identity=False, answers=True)
+    if at_once == 2:
+        run_to_end(outcome)
+    assert "a private remark" not in everything_stored()
+    assert (carla.votes.count(), Assignment.objects.count(), Revision.objects.count()) == (0, 12, 12)
+    assert set(round.tasks.values_list("answers", "free")) == {(2, 1)} and not round.gold.exists()
+    assert "The lead erased 6 answers of 1 rater." in of_round.report(round)["notes"]
+
+
+def test_withdrawing_returns_the_task_in_hand_and_shuts_the_door(client, project):
+    team.add_items(project, 1)
+    round, user = rounds.open_round(project, "main", overlap=1), team.member(project, "ada")
+    team.take(user, round)
+    client.force_login(user)
+    assert client.post("/p/study/withdraw/", {"wish": "nothing"}).status_code == 302
+    assert round.tasks.get().free == 1 and not withdrawal.waiting(project).exists()
+    assert client.get(f"/label/{round.pk}/").status_code == 404
