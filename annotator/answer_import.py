@@ -83,7 +83,7 @@ def import_answers(
 ) -> Summary:
     """Fill the slots of the running round of that name, or else make or extend a closed, imported round.
 
-    `how` are the fields of `answer_reading.Options`. `tick` is called for as long as the import can be undone.
+    `how` are the fields of `answer_reading.Options`. `tick` is called while the import can be undone.
     """
     if not dry_run:
         complete(project)
@@ -222,7 +222,7 @@ def _build(
     given: list[list[Given]],
     tick: Tick,
 ) -> Round:
-    """A new round, which shows when the import finishes. `own` is a schema to put in place of the project's."""
+    """A new round, which shows when the import finishes. `own` is a schema to replace the project's."""
     project, total = staging.project, sum(map(len, given))
     last_rater = project.raters.aggregate(pk=Max("pk", default=0))["pk"]
     schemas = list(project.schemas.values_list("pk", flat=True))

@@ -65,7 +65,7 @@ def read(
 ) -> Reading:
     reading = Reading(notes=list(table.notes) if isinstance(table, Campaign) else [])
     language = parse_language(options.language) if options.language else ""
-    text = {"text": column for name, column in mapping.items() if normal(name) == "text"}
+    text = {name: column for name, column in mapping.items() if normal(name) == "text"}
     mapping = {name: column for name, column in mapping.items() if normal(name) != "text"}
     empty, rows = not Item.objects.of(project).exists(), table
     if isinstance(table, Campaign):

@@ -49,7 +49,7 @@ def _raters(round: Round, answers: Sequence[Given]) -> dict[tuple[str, str], int
 def write(round: Round, answers: Sequence[Given], *, keep_all: bool) -> Counter[str]:
     """With `keep_all`, a task grows to hold every answer; otherwise those past its overlap are surplus.
 
-    Someone who has answered the item since the file was checked keeps that answer, and this one is `overtaken`.
+    An answer is `overtaken`, and left out, if its rater has answered the item since the file was checked.
     """
     by_item: dict[int, list[Given]] = defaultdict(list)
     for answer in answers:

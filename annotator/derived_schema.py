@@ -73,7 +73,7 @@ def _kind(cells: list[str], said: str) -> dict[str, Any]:
 def _asked_when(
     column: str, earlier: Mapping[str, dict[str, Any]], answers: _Answers
 ) -> dict[str, list[str]]:
-    """The earlier choice that tells without exception whether this question was answered, if only one does."""
+    """The one earlier choice that tells, without exception, whether this question was answered."""
     found = []
     for parent, question in earlier.items():
         if question["type"] == "choice":

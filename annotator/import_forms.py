@@ -96,7 +96,7 @@ class AnswersForm(KeptFileForm):
         label="Columns",
         required=False,
         widget=forms.Textarea({"rows": 3, "class": "code", "placeholder": "rater=worker\nitem=split+id"}),
-        help_text="FIELD=COLUMN, one on a line. A field is item, rater, language, comment, text or a question.",
+        help_text="A FIELD=COLUMN on each line, for item, rater, language, comment, text or a question.",
     )
     questions = forms.CharField(
         label="Only these questions", required=False, help_text="With commas between."

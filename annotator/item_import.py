@@ -56,7 +56,7 @@ def import_items(
             pass
         return sorter.summary
     complete(project)
-    with staged(project, ", ".join(table.name for table in tables), author) as staging:
+    with staged(project, ", ".join(table.name for table in tables), author) as staging, bulk.loading():
 
         def still_alive() -> None:
             with staging.batch():

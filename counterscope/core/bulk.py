@@ -18,6 +18,8 @@ HOLD_SECONDS, PAUSE_SECONDS = 0.015, 0.02
 Tick = Callable[[int, int], None]
 # A load goes in longer batches, with no pause, until QUIET_SECONDS after another connection last wrote.
 LOAD_ROWS, ALONE_HOLD_SECONDS, QUIET_SECONDS = 10_000, 0.1, 3.0
+# 48 MB of cache, and 64 MB of log.
+LOAD_SETTINGS = {"cache_size": -48_000, "wal_autocheckpoint": 16_000}
 # PostgreSQL plans badly for a table that has grown by this many rows, and by a tenth, since it last looked.
 ANALYZE_FROM = 1000
 
@@ -86,8 +88,27 @@ def _others_write() -> Iterator[bool]:
         yield monotonic() < until
 
 
+@contextmanager
+def loading() -> Iterator[None]:
+    """Around a long series of `load`. Each batch touches pages all over an index of hashes, so SQLite is let
+    keep more of them in memory, and copies them from its log to the file less often.
+    """
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with connection.cursor() as cursor:
+        before = {name: cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in LOAD_SETTINGS}
+        try:
+            for name, value in LOAD_SETTINGS.items():
+                cursor.execute(f"PRAGMA {name} = {value}")
+            yield
+        finally:
+            for name, value in before.items():
+                cursor.execute(f"PRAGMA {name} = {value}")
+
+
 def load(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Insert rows of plain values, JSON as text, in a transaction. No ORM objects are made, and no ids given."""
+    """Insert rows of plain values, with JSON as text, far quicker than the ORM. It needs a transaction."""
     name, meta = connection.ops.quote_name, model._meta
     columns = {field.name: field.column for field in meta.concrete_fields}
     target = f"{name(meta.db_table)} ({', '.join(name(columns[field]) for field in fields)})"

@@ -10,7 +10,9 @@ _LINK = re.compile(
     re.IGNORECASE,
 )
 # Not the @ inside a word or an address, as in "tod@s". A handle may name its server, as on Mastodon.
-_HANDLE = re.compile(r"(?<![A-Za-zÀ-ÿ0-9_@])[@＠]\w+(?:[.-]\w+)*(?:@\w[\w.-]*\w|(?:@\w+)*)", re.ASCII)
+# A name is in one kind of script, since Chinese and Japanese put no space after it.
+_NAME = r"(?:[^\W\u3040-\u9fff]+(?:[.@-][^\W\u3040-\u9fff]+)*|[\u3040-\u9fff]+)"
+_HANDLE = re.compile(rf"(?<![^\W\u3040-\u9fff])[@＠]{_NAME}")
 _RETWEET = re.compile(r"\bRT(?=@\w)")
 
 

@@ -51,8 +51,10 @@ def _read(found: Collector, records: Iterable[tuple[int, dict[str, Any] | str]])
     given: list[tuple[int, dict[str, str], str, _Inputs]] = []
 
     def add(number: int, record: dict[str, Any]) -> None:
-        text = {"text": record[name] for name in ("displayed_text", "text") if record.get(name)}
-        which = found.item(number, text, record.get("instance_id", record.get("id")))
+        text = record.get("text") or record.get("displayed_text")
+        which = found.item(
+            number, {"text": text} if text else {}, record.get("instance_id", record.get("id"))
+        )
         spans = record.get("spans", record.get("span_annotations"))
         found.left_out["answers' marked spans"] += any(
             spans.values() if isinstance(spans, dict) else spans or ()
