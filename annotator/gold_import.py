@@ -51,6 +51,9 @@ class Summary:
         parts += [f"{counted(self.closed_short, 'task')} {done[1]}"] * bool(self.closed_short)
         return f"{', '.join(parts)}. Items whose gold was already the file's: {self.unchanged:,}."
 
+    def as_dict(self) -> dict[str, Any]:
+        return vars(self) | {"summary": self.sentence()}
+
 
 @dataclass
 class _Change:

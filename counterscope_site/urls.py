@@ -11,6 +11,7 @@ urlpatterns = [
     path("p/<slug:slug>/exports/<slug:what>/", views.download, name="export"),
     path("p/<slug:slug>/delete/", deletion_views.delete, name="delete_project"),
     path("projects/deleted/<slug:slug>/restore/", deletion_views.restore, name="restore_project"),
+    path("", include("counterscope_site.result_imports.urls")),
     path("", include("counterscope.core.urls")),
     path("api/v1/projects/<slug:slug>/exports/", export_api.Exports.as_view()),
     path("api/v1/projects/<slug:slug>/exports/<slug:table>/", export_api.OneExport.as_view()),

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from annotator import guidelines, projects, schema_files
 from annotator.models import Rater
-from counterscope.core.bulk import BATCH
+from counterscope.core.bulk import BATCH, Tick
 from counterscope.errors import Conflict, InputError
 from counterscope.tables.table import Row, listed, quoted
 from evaluation.designs import scales_in
@@ -18,7 +18,9 @@ from evaluation.models import Judge, Judgement
 from generation.models import Output
 
 
-def take_in(replies: Replies, source: str, questions: Mapping[str, str], summary: Summary) -> None:
+def take_in(
+    replies: Replies, source: str, questions: Mapping[str, str], summary: Summary, tick: Tick
+) -> None:
     """A row with no scores is an answer that failed. All is written in one transaction."""
     project, table, scales = replies.project, replies.table, scales_in(schema_files.parse(source))
     if not scales:
@@ -71,6 +73,7 @@ def take_in(replies: Replies, source: str, questions: Mapping[str, str], summary
     each(zip(replies.rows, outputs, numbers, strict=True), sift)
     if summary.dry_run or not summary.added:
         return
+    tick(len(outputs), len(outputs))
     with transaction.atomic():
         seats.lock(project.pk)
         if stored.state(project) != before:

@@ -70,7 +70,7 @@ def import_ratings(
         "rating", ignored=[one for one in free if one not in questions.values()], dry_run=dry_run
     )
     if judges:
-        judged.take_in(replies, source, questions, summary)
+        judged.take_in(replies, source, questions, summary, tick)
     else:
         studies.StudyImport(replies, source, questions, summary).run(name, round, model, tick)
     return summary

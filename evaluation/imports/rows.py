@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from annotator.items import ItemFinder
 from annotator.models import Item
@@ -41,6 +41,11 @@ class Summary:
         parts += [f"{self.unchanged:,} already there"] * bool(self.unchanged)
         parts += [f"{counted(self.left_out, 'row')} left out"] * bool(self.left_out)
         return f"{', '.join(parts)}." + f" Columns not read: {listed(self.ignored)}." * bool(self.ignored)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "noun"} | {
+            "summary": self.sentence()
+        }
 
 
 def each(things: Iterable[T], read: Callable[[T], R]) -> list[R]:

@@ -24,7 +24,7 @@ from generation.outputs import conditions_by_model
 @project_view()
 def judges(request: Request, project: Project) -> HttpResponse:
     # As the panel stands, so that running it again fills its gaps and replaces nobody.
-    seated = stored.panel(project)
+    seated = [judge for judge in stored.panel(project) if not judge.imported_from]
     method = seated[0].method if seated else Judge.Method.PROBABILITIES
     initial = {"method": method, "models": [one.model for one in seated if one.method == method]}
     form = JudgeForm(project, request.POST or None, initial=initial)

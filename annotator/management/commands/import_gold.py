@@ -1,12 +1,13 @@
 from argparse import Namespace
-from dataclasses import asdict
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotator.gold_import import Summary, import_gold
+from annotator import fault_files
+from annotator.gold_import import import_gold
 from counterscope.core import access, commands
-from counterscope.tables.reading import read_table
+from counterscope.core.bulk import now_and_then
+from counterscope.tables.reading import Table, read_table
 
 
 class Command(commands.Command):
@@ -18,13 +19,22 @@ class Command(commands.Command):
         parser.add_argument("file", help="a gold export")
         commands.add_map_argument(parser, "id, language, a question Q, or Q_source")
         parser.add_argument("--round", metavar="NAME", help="default: the main round")
-        parser.add_argument("--dry-run", action="store_true", help="check the file, and add nothing")
+        fault_files.add_arguments(parser)
 
     def run(self, options: Namespace) -> dict[str, Any]:
-        project, table = access.project_named(options.slug), read_table(options.file)
-        return asdict(
-            import_gold(project, table, dict(options.map), round_name=options.round, dry_run=options.dry_run)
-        )
+        project, tables = access.project_named(options.slug), list[Table]()
+        tick = now_and_then(lambda done, total: self.say(f"{done:,} of {total:,} items"))
+        with fault_files.written_to(options.faults, [options.file], tables):
+            tables.append(read_table(options.file))
+            summary = import_gold(
+                project,
+                tables[0],
+                dict(options.map),
+                round_name=options.round,
+                dry_run=options.dry_run,
+                tick=tick,
+            )
+        return summary.as_dict()
 
     def describe(self, result: dict[str, Any]) -> str:
-        return Summary(**result).sentence()
+        return result["summary"]

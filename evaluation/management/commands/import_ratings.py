@@ -1,14 +1,13 @@
 from argparse import Namespace
-from dataclasses import asdict
 from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotator import schema_files
+from annotator import fault_files, schema_files
 from counterscope.core import access, commands
-from counterscope.tables.reading import read_table
+from counterscope.core.bulk import now_and_then
+from counterscope.tables.reading import Table, read_table
 from evaluation.imports.ratings import USUAL_NAME, import_ratings
-from evaluation.imports.rows import Summary
 
 
 class Command(commands.Command):
@@ -24,20 +23,25 @@ class Command(commands.Command):
         add("--schema", metavar="NAME_OR_FILE", help="what the raters answered; default: one that fits")
         add("--model", help="the model whose replies to take, if the file rates several")
         add("--judges", action="store_true", help="the raters are models")
-        add("--dry-run", action="store_true", help="check the file, and add nothing")
+        fault_files.add_arguments(parser)
 
     def run(self, options: Namespace) -> dict[str, Any]:
-        summary = import_ratings(
-            access.project_named(options.slug),
-            read_table(options.file),
-            dict(options.map),
-            round_name=options.round,
-            schema_source=options.schema and schema_files.checked_source(options.schema),
-            model=options.model,
-            judges=options.judges,
-            dry_run=options.dry_run,
-        )
-        return asdict(summary)
+        project, tables = access.project_named(options.slug), list[Table]()
+        tick = now_and_then(lambda done, total: self.say(f"{done:,} of {total:,} items"))
+        with fault_files.written_to(options.faults, [options.file], tables):
+            tables.append(read_table(options.file))
+            summary = import_ratings(
+                project,
+                tables[0],
+                dict(options.map),
+                round_name=options.round,
+                schema_source=options.schema and schema_files.checked_source(options.schema),
+                model=options.model,
+                judges=options.judges,
+                dry_run=options.dry_run,
+                tick=tick,
+            )
+        return summary.as_dict()
 
     def describe(self, result: dict[str, Any]) -> str:
-        return Summary(**result).sentence()
+        return result["summary"]

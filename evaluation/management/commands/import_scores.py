@@ -1,12 +1,12 @@
 from argparse import Namespace
-from dataclasses import asdict
 from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotator import fault_files
 from counterscope.core import access, commands
-from counterscope.tables.reading import read_table
-from evaluation.imports.rows import Summary
+from counterscope.core.bulk import now_and_then
+from counterscope.tables.reading import Table, read_table
 from evaluation.imports.scores import import_scores
 
 
@@ -20,13 +20,22 @@ class Command(commands.Command):
         add("file", help="a row for each reply: item, condition, and a column for each metric")
         commands.add_map_argument(parser, "item, language, model, condition")
         add("--metrics", type=commands.comma_list, metavar="A,B", help="default: every column of numbers")
-        add("--dry-run", action="store_true", help="check the file, and add nothing")
+        fault_files.add_arguments(parser)
 
     def run(self, options: Namespace) -> dict[str, Any]:
-        project, table = access.project_named(options.slug), read_table(options.file)
-        return asdict(
-            import_scores(project, table, dict(options.map), metrics=options.metrics, dry_run=options.dry_run)
-        )
+        project, tables = access.project_named(options.slug), list[Table]()
+        tick = now_and_then(lambda done, total: self.say(f"{done:,} of {total:,} replies"))
+        with fault_files.written_to(options.faults, [options.file], tables):
+            tables.append(read_table(options.file))
+            summary = import_scores(
+                project,
+                tables[0],
+                dict(options.map),
+                metrics=options.metrics,
+                dry_run=options.dry_run,
+                tick=tick,
+            )
+        return summary.as_dict()
 
     def describe(self, result: dict[str, Any]) -> str:
-        return Summary(**result).sentence()
+        return result["summary"]
