@@ -33,7 +33,7 @@ def catch_up(round: Round) -> None:
     """Take in the answers and the items that came while the round was closed."""
     count_surplus(round, round.tasks.all())
     if round.companion:
-        _count_surplus(round.companion, round.companion.tasks.all())
+        count_surplus(round.companion, round.companion.tasks.all())
     rounds.take_in_new_items(round.project)
 
 

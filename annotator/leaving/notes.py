@@ -7,7 +7,7 @@ from counterscope.core.formats import counted
 
 
 def decisions(round: Round) -> list[tuple[int, str, str, int]]:
-    """For each rater who was left out or erased: their id and pseudonym, the reason, and the answers erased."""
+    """For each rater left out or erased: their id and pseudonym, the reason, and the answers erased."""
     seats = round.seats.filter(~Q(left_out="") | Q(erased__gt=0)).order_by("rater")
     return list(seats.values_list("rater", "rater__pseudonym", "left_out", "erased"))
 

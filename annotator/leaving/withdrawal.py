@@ -22,7 +22,7 @@ ASKED = {
 
 @transaction.atomic
 def withdraw(project: Project, user: User, wish: str) -> None:
-    """They lose every role at once. Erasing is left to a lead, as it changes the data and cannot be undone."""
+    """They lose every role at once. A lead does the erasing, as it changes the data and cannot be undone."""
     if Role.LEAD in access.roles_of(user, project.pk):
         raise PermissionDenied("A lead cannot withdraw. Hand the project over under People first.")
     rater = rater_for(project, user)
