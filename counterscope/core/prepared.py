@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import wraps
 from itertools import count
+from time import monotonic
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import connections
@@ -19,6 +20,8 @@ Row = TypeVar("Row")
 M = TypeVar("M", bound=Model)
 # Each length of a list makes SQL of its own, so longer ones are left to the ORM.
 LONGEST = 40
+# A statement this slow has its connection's plans made afresh, but no more often than this.
+SLOW_SECONDS, REPLAN_SECONDS = 0.02, 5
 STAND_INS: dict[type, Callable[[int], Any]] = {
     int: lambda number: 2_000_000_001 + number,
     # A look-up that would escape or fold a real text changes this one too, and is caught.
@@ -83,10 +86,23 @@ class _Statement:
             self.cursor = self._new_cursor()
         # Wrapped anew each time, as that is where Django logs queries and translates errors.
         cursor = connection._prepare_cursor(self.cursor)
-        cursor.execute(self.sql, params)
+        if connection.vendor == "postgresql":
+            self._execute_prepared(cursor, params)
+        else:
+            cursor.execute(self.sql, params)
         if connection.queries_logged:  # psycopg does not tell Django the text of a prepared statement
             connection.queries_log[-1]["sql"] = self.sql
         return cursor
+
+    def _execute_prepared(self, cursor: Any, params: Sequence[Any]) -> None:
+        """A plan made for a small table reads all of it, and is kept however much an import adds."""
+        connection, began = self.connection, monotonic()
+        cursor.execute(self.sql, params)
+        now = monotonic()
+        if now - began >= SLOW_SECONDS and now - vars(connection).get("replanned_at", 0) >= REPLAN_SECONDS:
+            connection.replanned_at = now
+            with connection.wrap_database_errors:
+                connection.connection.execute("DISCARD PLANS")
 
     def _new_cursor(self) -> Any:
         if self.connection.vendor != "postgresql":

@@ -1,5 +1,6 @@
 """Prepared statements give what the ORM gives."""
 
+import math
 from datetime import timedelta
 
 import pytest
@@ -9,10 +10,12 @@ from django.utils import timezone
 
 from annotator import rounds
 from annotator.models import Assignment, Item, Vote
+from counterscope.core.models import Event
 from counterscope.core.prepared import LONGEST, insert, prepared, update
 from tests import team
 
 AWKWARD = "it's 100%s \\ _"
+only_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="It needs PostgreSQL.")
 
 
 def leases(ids, language, since):
@@ -77,6 +80,30 @@ def test_postgresql_keeps_one_plan_for_ids_of_any_size_and_none_for_other_querie
             start = 'SELECT "annotator_item"."twin_key"%'
             cursor.execute("SELECT count(*) FROM pg_prepared_statements WHERE statement LIKE %s", [start])
             assert cursor.fetchone() == (1,)
+
+
+@only_postgresql
+def test_a_plan_made_for_a_small_table_is_dropped_once_it_is_slow(db, monkeypatch):
+    texts = prepared(lambda pk: Event.objects.filter(pk=pk).values_list("text"))
+    cursor = connection.cursor()
+    cursor.execute("TRUNCATE core_event")  # of the dead rows that earlier tests left
+    first = Event.objects.create().pk
+
+    def reads_the_whole_table():
+        texts(first)
+        start = 'SELECT "core_event"."text"%'
+        cursor.execute("SELECT name FROM pg_prepared_statements WHERE statement LIKE %s", [start])
+        cursor.execute(f"EXPLAIN EXECUTE {cursor.fetchone()[0]}({first})")
+        return "Seq Scan" in cursor.fetchone()[0]
+
+    monkeypatch.setattr("counterscope.core.prepared.SLOW_SECONDS", math.inf)
+    cursor.execute("ANALYZE core_event")
+    assert [reads_the_whole_table() for _ in range(7)][-1]
+    Event.objects.bulk_create(Event() for _ in range(3000))
+    assert reads_the_whole_table()
+    monkeypatch.setattr("counterscope.core.prepared.SLOW_SECONDS", 0)
+    monkeypatch.setattr("counterscope.core.prepared.REPLAN_SECONDS", 0)
+    assert not reads_the_whole_table()
 
 
 def test_writes_store_what_the_orm_would(project):
