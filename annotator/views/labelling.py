@@ -118,8 +118,8 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
             values = answer_form.posted_values(desk.round.schema.parsed, data, len(held.order))
             revision = int(data["revision"]) if data.get("revision", "").isdecimal() else None
             text = data.get("text", "")
-            if text != held.text_digest and text != held.task.text_digest:  # the second needs a query
-                text = ""
+            if text not in ("", held.text_digest) and text != held.task.text_digest:  # that needs a query
+                raise Conflict("The message has changed since you opened it. Reload the page to read it.")
             saved = answers.answer(desk.round, held, values, revision=revision, text_digest=text, **remarks)
     except Conflict as conflict:
         if conflict.code != "stale_revision":

@@ -3,10 +3,12 @@
 import re
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from annotator import assignment, rounds
+from annotator.edits import change_item
+from annotator.models import Gold, Vote
 from tests import team
 
 ANSWER = {f"q:{name}": value for name, value in team.yes().items()}
@@ -69,3 +71,18 @@ def test_the_tally_that_is_carried_along_equals_a_fresh_count(client, project):
     for _ in range(assignment.RECOUNT_EVERY - 5):
         tab.send()
     assert tab.tally == counted()
+
+
+def test_an_answer_is_never_put_down_to_a_text_that_was_not_shown(client, project):
+    (item,) = team.add_items(project, 1)
+    round = rounds.open_round(project, "main", overlap=1)
+    tab = Tab(client, project, round, "ada")
+    shown = re.search(r'name="text" value="([^"]+)"', tab.page)[1]
+    with transaction.atomic():
+        change_item(item, "text", "Reworded", "A test")
+    held = team.take(tab.user, round)  # in a second tab
+    reply = client.post(f"/label/{round.pk}/{held.pk}/", ANSWER | {"text": shown}, HTTP_HX_REQUEST="true")
+    assert (reply.status_code, Vote.objects.count()) == (409, 0) and "Reload" in reply.text
+
+    tab.send(client.get(f"/label/{round.pk}/", follow=True).text)
+    assert set(Gold.objects.values_list("stale", flat=True)) == {False}
