@@ -176,6 +176,14 @@ def find_link(secret: str) -> Link | None:
     return link
 
 
+def _widened(offered: Roles, project: Project, user: User) -> Roles:
+    """With the languages in which the person has those roles already. No languages means all."""
+    roles = dict(offered)
+    for held in project.memberships.filter(user=user, role__in=list(roles)):
+        roles[held.role] = [*roles[held.role], *held.languages] if roles[held.role] and held.languages else []
+    return roles
+
+
 @transaction.atomic
 def use_link(link: Link, user: User) -> None:
     """Spend the link on this account, which is saved with it."""
@@ -198,4 +206,4 @@ def use_link(link: Link, user: User) -> None:
         else:
             _record_for_account(user, f"Set {user}’s password with a link.")
         if link.project:
-            grant(link.project, user, link.roles)
+            grant(link.project, user, _widened(link.roles, link.project, user))

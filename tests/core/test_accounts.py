@@ -46,6 +46,15 @@ def test_someone_with_an_account_joins_with_it(client, project, lead):
     assert roles_of(user, project.pk) == {"evaluator": []}
 
 
+@pytest.mark.parametrize(
+    ("held", "offered", "after"), [(["en"], ["it"], ["en", "it"]), ([], ["it"], []), (["en"], [], [])]
+)
+def test_an_invitation_takes_no_language_from_a_member(client, project, lead, held, offered, after):
+    client.force_login(user := team.member(project, "known", languages=held))
+    client.post(accounts.invitation_link(project, {"annotator": offered}, by=lead))
+    assert roles_of(user, project.pk) == {"annotator": after}
+
+
 def test_an_invitation_lapses_with_time_or_with_its_makers_role(client, project, lead):
     old, orphan = (accounts.invitation_link(project, {"lead": []}, by=by) for by in (None, lead))
     Link.objects.filter(created_by=None).update(expires_at=timezone.now() - timedelta(seconds=1))
