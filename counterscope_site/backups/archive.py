@@ -77,6 +77,15 @@ def is_backup(path: Path) -> bool:
         return False
 
 
+def key_in(path: Path) -> str | None:
+    """A backup's secret key, which tells one site from another. None if it cannot be read."""
+    try:
+        with ZipFile(path) as archive:
+            return archive.read(SECRET_KEY).decode()
+    except (*DAMAGE, KeyError):
+        return None
+
+
 class Archive:
     """A backup to read. Whatever is wrong with it is an InputError."""
 

@@ -30,6 +30,11 @@ def _check_place(path: Path) -> None:
         raise InputError(f"{path} is a folder. Name a file, such as {path / 'study.zip'}.")
     if path.exists() and not (path.is_file() and (archive.is_backup(path) or not path.stat().st_size)):
         raise InputError(f"{path} exists and is not a backup, so it will not be replaced.")
+    if archive.key_in(path) not in (None, str(settings.SECRET_KEY)):
+        raise InputError(
+            f"{path} is a backup of another site, or from before the secret key changed, so it will not be "
+            "replaced. Check COUNTERSCOPE_HOME, or choose another name."
+        )
 
 
 def _write(table: Table, entries: ZipFile) -> Stored:

@@ -138,6 +138,16 @@ def test_a_backup_replaces_nothing_but_a_backup(weights, tmp_path):
     assert (tmp_path / "thesis.txt").read_text() == "Years of work"
 
 
+def test_a_new_site_does_not_replace_the_backup_of_a_lost_one(tmp_path):
+    path = shutil.copy(stored.FIRST, tmp_path / "site.zip")
+    with pytest.raises(CommandError, match="backup of another site"):
+        team.command("backup", path)
+    assert path.read_bytes() == stored.FIRST.read_bytes()
+    path.unlink()
+    for _ in range(2):
+        team.command("backup", path)
+
+
 def add_file(name):
     return lambda manifest, entries: (manifest["files"].append(name), entries.update({f"files/{name}": "x"}))
 
