@@ -7,7 +7,7 @@ from annotator import answers, rounds, slots, team
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Round, Task
 from counterscope.core import audit
-from counterscope.core.bulk import Tick, paced, unwatched
+from counterscope.core.bulk import Tick, batches, paced, unwatched
 from counterscope.core.formats import counted
 from counterscope.tables.table import listed
 
@@ -91,8 +91,8 @@ def _mark_short(round: Round, tasks: QuerySet[Task], short: bool, tick: Tick) ->
                 task_slots.save()
             settle_and_apply(round, [one.task for one in unfinished])
             changed += len(unfinished)
-            if unfinished:
-                _record_short(round, [one.task for one in unfinished], short)
+            for some in batches(unfinished, audit.MOST_NAMED):
+                _record_short(round, [one.task for one in some], short)
     return changed
 
 

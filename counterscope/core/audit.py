@@ -17,6 +17,7 @@ Topic = Event.Topic
 # A username has no space, so nobody can pass for these.
 COMMAND_LINE, WORKER = "command line", "a worker"
 LONGEST = 2000
+MOST_NAMED = 25  # so many ids fit in an entry, however long they are
 PAGE_SIZE = 50
 
 _acting: ContextVar[HttpRequest | str] = ContextVar("acting", default=COMMAND_LINE)

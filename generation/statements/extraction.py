@@ -116,7 +116,7 @@ def discardable(project: Project) -> QuerySet[Extraction]:
 def discard(project: Project, chosen: QuerySet[Extraction]) -> int:
     """Empty these items again, so that another model can try. Their history keeps what was written."""
     discarded = 0
-    for ids in paced(list((chosen & discardable(project)).values_list("item", flat=True)), 50):
+    for ids in paced(list((chosen & discardable(project)).values_list("item", flat=True)), audit.MOST_NAMED):
         with transaction.atomic():
             items = {item.pk: item for item in _locked(ids)}
             found = list(discardable(project).filter(item__in=ids))

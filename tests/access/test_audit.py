@@ -1,4 +1,5 @@
 from urllib.parse import urlsplit
+from uuid import UUID
 
 import pytest
 from django.db import connection
@@ -119,3 +120,11 @@ def test_a_page_neither_counts_nor_sorts_the_log(long_log, project, asked):
         with connection.cursor() as cursor:
             [plan] = [row[-1] for row in cursor.execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall()]
         assert "INDEX events_" in plan and all(f"{name}=?" in plan for name in asked), plan
+
+
+def test_every_task_closed_short_is_named_however_long_the_ids(project):
+    keys = [str(UUID(int=number)) for number in range(100)]
+    team.add_rows(project, [{"id": key, "language": "en", "text": key} for key in keys])
+    round_control.close_short(rounds.open_round(project, "main"), "en")
+    log = " ".join(Event.objects.filter(topic="exclusions").values_list("text", flat=True))
+    assert [key for key in keys if key not in log] == []
