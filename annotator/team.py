@@ -1,7 +1,7 @@
 """A project's members, and what their coming and going does to their tasks."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Lower
 
 from annotator import slots
@@ -16,7 +16,12 @@ def members(project: Project) -> QuerySet[User]:
 
 
 def invitations(project: Project) -> QuerySet[Link]:
-    return accounts.live_links().filter(project=project, purpose=Link.Purpose.JOIN).order_by("pk")
+    """With `works`, which is false while its maker is no lead."""
+    links = accounts.live_links().filter(project=project, purpose=Link.Purpose.JOIN)
+    leads = project.memberships.filter(role=Role.LEAD, user=OuterRef("created_by"))
+    by_lead = Q(created_by=None) | Q(created_by__is_superuser=True) | Exists(leads)
+    works = Case(When(by_lead, then=True), default=False)
+    return links.select_related("created_by").annotate(works=works).order_by("pk")
 
 
 def members_for(project_id: int, role: str, language: str) -> list[User]:

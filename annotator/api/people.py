@@ -63,6 +63,7 @@ class InvitationSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     roles = roles_field()
     note = serializers.CharField()
+    works = serializers.BooleanField(default=True, help_text="False while its maker is no longer a lead.")
     expires_at = serializers.DateTimeField()
 
 
@@ -137,7 +138,7 @@ class ResetPassword(APIView):
 class Invitations(APIView):
     @extend_schema(responses=replies(InvitationSerializer(many=True)))
     def get(self, request: Request, slug: str) -> Response:
-        """The invitations that have not been used and still work."""
+        """The invitations that have not been used, and have not expired."""
         return page_of(request, team.invitations(project_of(request, slug)[0]), InvitationSerializer)
 
     @extend_schema(request=NewInvitationSerializer, responses=replies(MadeInvitationSerializer, 201))

@@ -191,6 +191,11 @@ def use_link(link: Link, user: User) -> None:
         raise Conflict("This link has just been used.")
     if link.purpose == Link.Purpose.SETUP:
         user.is_superuser = True
+    if link.user_id and User.objects.get(pk=link.user_id).has_usable_password():
+        # Whoever knew the old password, such as a lead who had reset it, may have made tokens.
+        with audit.acting(user):
+            for token in user.tokens.order_by("pk"):
+                revoke_token(token)
     try:
         if user.pk is None:
             user.save()

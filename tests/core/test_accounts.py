@@ -64,6 +64,15 @@ def test_an_invitation_lapses_with_time_or_with_its_makers_role(client, project,
     assert [client.get(path).status_code for path in (old, orphan)] == [410, 410]
 
 
+def test_the_list_of_people_says_that_an_invitation_has_lapsed(project, as_lead):
+    former = team.member(project, "former", "lead")
+    accounts.invitation_link(project, {"annotator": []}, by=former)
+    assert "invited, until" in as_lead.get("/p/study/people/").text
+    members.set_roles(project, former, {"annotator": []})
+    page = as_lead.get("/p/study/people/").text
+    assert "invited, until" not in page and "former is no longer a lead" in page
+
+
 def test_a_lead_resets_a_members_password(project, as_lead):
     person = team.member(project, "forgetful")
     Client().post(path_in(as_lead.post(f"/p/study/people/{person.pk}/reset/")), NEW_PASSWORD)
@@ -100,3 +109,13 @@ def test_add_member_gives_a_working_token_and_link_and_stores_neither(client, pr
         client.get("/api/v1/projects/", headers={"Authorization": f"Token {made['token']}"}).status_code
         == 401
     )
+
+
+def test_a_reset_revokes_tokens_but_choosing_a_first_password_does_not(project):
+    user = team.member(project, "ada")
+    accounts.new_token(user, "script")
+    for left in (1, 0):
+        link = accounts.find_link(accounts.password_link(user).split("/")[2])
+        user.set_password("a long passphrase")
+        accounts.use_link(link, user)
+        assert user.tokens.count() == left
