@@ -22,6 +22,8 @@ from counterscope.tables.table import Record, Table, listed
 
 # An item's id and language, which name it before it is stored.
 Key = tuple[str, str]
+# Not "hs" or "hate_speech", which among answers may as well be a question.
+TEXTS_BESIDE_ANSWERS = ("message", "post", "tweet")
 
 
 @dataclass(frozen=True)
@@ -69,10 +71,14 @@ def read(
     mapping = {name: column for name, column in mapping.items() if normal(name) != "text"}
     empty, rows = not Item.objects.of(project).exists(), table
     if isinstance(table, Campaign):
-        column = _text_column(table.items, text) if table.items else None
+        column = _text_column(table.items, item_rows.ALIASES["text"], text) if table.items else None
         if table.items and not column and not options.add_items and empty:
             match_columns(table.items, {"text": ()}, required=["text"])
-    elif column := _text_column(table, text) if options.add_items or empty or text else None:
+    elif (
+        column := _text_column(table, TEXTS_BESIDE_ANSWERS, text)
+        if options.add_items or empty or text
+        else None
+    ):
         mapping[column] = ""
     if options.rater:
         if isinstance(table, Campaign) or "rater" in [*map(normal, table.columns), *map(normal, mapping)]:
@@ -106,8 +112,8 @@ def read(
     return reading
 
 
-def _text_column(table: Table, mapping: Mapping[str, str]) -> str | None:
-    return match_columns(table, {"text": item_rows.ALIASES["text"]}, mapping).get("text")
+def _text_column(table: Table, aliases: Sequence[str], mapping: Mapping[str, str]) -> str | None:
+    return match_columns(table, {"text": aliases}, mapping).get("text")
 
 
 def _items_named(table: Table, found: Answers, column: str | None, finder: ItemFinder) -> Table:

@@ -109,8 +109,8 @@ class Sorter:
         if self.faults:
             raise FileFaults(self.faults[: limits.FAULTS])
         if not summary.added + summary.filled + summary.unchanged:
-            what = "no row in the chosen languages" if summary.left_out else "no rows"
-            raise InputError(f"{', '.join(table.name for table in self.tables)}: there is {what} to import.")
+            what = "is no row in the chosen languages" if summary.left_out else "are no rows"
+            raise InputError(f"{', '.join(table.name for table in self.tables)}: there {what} to import.")
 
     def _sort(self, rows: list[ItemRow], finder: ItemFinder) -> Iterator[New | Fill]:
         former = defaultdict(set)
@@ -146,7 +146,8 @@ class Sorter:
         text, row.language = row.fields.get("text", ""), row.language or self.fallback
         if not text and "text" not in row.columns:
             self.faults.append(
-                f"{row.place('id')}: the project has no item {quoted(row.key)}, and no column holds a text."
+                f"{row.place('id')}: the project has no item {quoted(row.key)}, and no column holds a text. "
+                "If one does, map it as text=COLUMN."
             )
         elif not text:
             self.faults.append(f"{row.place('text')}: the text is empty.")

@@ -103,11 +103,11 @@ def measure(tool: str, path: Path, count: int, runs: int) -> Run:
     done = [run_apart(tool, path) for _ in range(runs)]
     if wrong := [one.outcome for one in done if one.outcome != str(count)]:
         sys.exit(f"{tool} did not import {count:,} items: {wrong[0]}")
-    wall, cpu, megabytes = (statistics.median(one[at] for one in done) for at in range(3))  # type: ignore[type-var]
+    wall, cpu, megabytes = map(statistics.median, zip(*(one[:3] for one in done), strict=True))
     print(
         f"{tool:<13}{count:>10,} items {wall:7.2f} s wall {cpu:7.2f} s CPU {megabytes:6.0f} MiB", flush=True
     )
-    return Run(float(wall), float(cpu), float(megabytes), "")
+    return Run(wall, cpu, megabytes, "")
 
 
 def compare(folder: Path, items: int, times: int, runs: int) -> bool:
@@ -131,9 +131,8 @@ def refuse_oversized(folder: Path) -> None:
     for name, write in oversized_files.FILES.items():
         write(path := folder / name)
         run, size = run_apart("counterscope", path), path.stat().st_size / 1024**2
-        print(
-            f"{name:<22}{size:9.2f} MiB on disk {run.wall:6.2f} s {run.megabytes:5.0f} MiB  {run.outcome[:110]}"
-        )
+        print(f"{name:<22}{size:9.2f} MiB on disk {run.wall:6.2f} s wall {run.cpu:6.2f} s CPU", end=" ")
+        print(f"{run.megabytes:5.0f} MiB  {run.outcome[:110]}", flush=True)
         path.unlink()
 
 

@@ -47,8 +47,6 @@ class Answers:
     left_out: int = 0
     # The names in a `round` column, for callers that must not pool rounds.
     rounds: list[str] = field(default_factory=list)
-    # The columns whose cells, joined by "+", are an item's id. Empty where the columns are the items.
-    item_columns: list[str] = field(default_factory=list)
 
 
 def _clean(text: str) -> str:
@@ -286,8 +284,7 @@ def read_answers(
     columns = layout.values if layout.across == "questions" else {}
     if columns and "question" in layout.fields:
         columns = dict.fromkeys(names, *columns.values())
-    has_language = "language" in layout.fields
-    return Answers(names, columns, has_language, rows, reader.left_out, list(reader.rounds), layout.item)
+    return Answers(names, columns, "language" in layout.fields, rows, reader.left_out, list(reader.rounds))
 
 
 def read_tallies(
