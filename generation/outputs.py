@@ -34,7 +34,8 @@ def current_outputs(project: Project) -> QuerySet[Output]:
     """One for each item, model and condition: the one last generated, imported or asked for again."""
     later = Output.objects.filter(
         Q(source=None) | Q(source__finished=True),
-        Q(chosen_at__gt=OuterRef("chosen_at")) | Q(chosen_at=OuterRef("chosen_at"), pk__gt=OuterRef("pk")),
+        Q(chosen_at__gt=OuterRef("chosen_at")) | Q(pk__gt=OuterRef("pk")),
+        chosen_at__gte=OuterRef("chosen_at"),
         item=OuterRef("item"),
         model=OuterRef("model"),
         condition=OuterRef("condition"),

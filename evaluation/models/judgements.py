@@ -70,6 +70,7 @@ class Judgement(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["judge", "key"], name="one_judgement_per_reply")]
+        indexes = [models.Index(fields=["judge", "id"], condition=Q(failed=True), name="failed_judgements")]
 
     def __str__(self) -> str:
         return f"Judgement {self.pk}"

@@ -145,7 +145,14 @@ class Output(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "fingerprint"], name="each_output_once")]
-        indexes = [models.Index(fields=["item", "model", "condition", "chosen_at"], name="output_in_force")]
+        indexes = [
+            models.Index(fields=["item", "model", "condition", "chosen_at"], name="output_in_force"),
+            # All that lists and filters need, so that they do not read the rows and their long prompts.
+            models.Index(
+                fields=["project", "item", "model", "condition", "chosen_at", "source", "flags"],
+                name="outputs_listed",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.model}, {self.condition}"
