@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Round, Seat, Vote
 from annotator.slots import Slots
+from annotator.training import marking, tries
 from annotator.values import clean, clean_text
 from annotator.votes import votes_of
 from counterscope.core.prepared import insert, prepared, update
@@ -71,6 +72,8 @@ def answer(
         )
     ((status, left_out),) = _standing_now(round.pk, assignment.rater_id)
     closed = status == Round.Status.CLOSED
+    if round.is_training:
+        tries.require_changeable(round, assignment, closed)
     if is_edit and closed:
         raise Conflict("The round is closed, so its answers can no longer be changed.", code="round_closed")
 
@@ -93,9 +96,15 @@ def answer(
 
 
 def count(round: Round, slots: Slots, assignment: Assignment) -> None:
-    """Turn a saved answer that holds a slot into votes, and gold if it completes the task."""
-    insert(votes_of(assignment, round.schema.parsed))
+    """Turn a saved answer that holds a slot into votes, and gold if it completes the task.
+
+    An answer to a training item or a check is marked instead.
+    """
     slots.save()
+    if slots.task.posed_in:
+        marking.mark(round.schema.parsed, assignment)
+        return
+    insert(votes_of(assignment, round.schema.parsed))
     if slots.task.decided:
         settle_and_apply(round, [slots.task])
 

@@ -23,6 +23,7 @@ from annotator.crowd.visits import Visit, other_selves, visit_of
 from annotator.models import HAS_FREE_SLOT, Assignment, Rater, Round, Seat, Task
 from annotator.ordering import candidate_order
 from annotator.raters import namesakes, rater_for
+from annotator.training import mixing, posing, tries
 from counterscope.core import access
 from counterscope.core.digests import seeded
 from counterscope.core.models import User
@@ -70,7 +71,9 @@ class Desk:
 
     @property
     def assignments(self) -> QuerySet[Assignment]:
-        return Assignment.objects.filter(round=self.round, rater=self.seat.rater_id)
+        """With their checks, which they cannot tell from the rest. In training, those of the present try."""
+        own = Assignment.objects.filter(round__in=self.round.with_checks, rater=self.seat.rater_id)
+        return own.filter(task__in=tries.this_try(self)) if self.round.is_training else own
 
     @property
     def history(self) -> QuerySet[Assignment]:
@@ -95,7 +98,7 @@ def _seats(round_id: int, user_id: int) -> QuerySet[Seat]:
 def desk_in(user: User, round_id: int) -> Desk:
     seats = _seats(round_id, user.pk)
     round = seats[0].round if seats else get_object_or_404(Round, pk=round_id)
-    if round.status == Round.Status.BUILDING:
+    if round.status == Round.Status.BUILDING or round.kind == Round.Kind.CHECKS:
         raise Http404
     if visit := visit_of(user):
         if round.pk not in visit.rounds:
@@ -118,9 +121,11 @@ def _own(assignment_id: int, user_id: int) -> QuerySet[Assignment]:
 def own_assignment(user: User, assignment_id: int) -> tuple[Desk, Assignment]:
     if not (found := _own(assignment_id, user.pk)):
         raise Http404
-    desk = desk_in(user, found[0].round_id)
+    desk = desk_in(user, found[0].task.shown_round_id)
     if found[0].task.language not in desk.languages:
         raise Http404
+    if desk.round.is_training and not desk.assignments.filter(pk=assignment_id).exists():
+        raise Http404  # an earlier try holds the answers to this one
     return desk, found[0]
 
 
@@ -130,10 +135,12 @@ def _not_done_by(raters: list[int], task: str = "pk") -> Q:
 
 
 def _open_tasks(
-    round_id: int, language: str, start: int, end: int, raters: list[int], *avoided: str
+    rounds: list[int], language: str, start: int, end: int, raters: list[int], *avoided: str
 ) -> QuerySet[Task]:
+    round_id, *companion = rounds
     tasks = Task.objects.filter(HAS_FREE_SLOT, _not_done_by(raters), round=round_id, language=language)
     tasks = tasks.exclude(item__target__in=avoided) if avoided else tasks
+    tasks = mixing.without_checked(tasks, companion[0], raters) if companion else tasks
     return tasks.filter(position__gte=start, position__lt=end)
 
 
@@ -147,7 +154,7 @@ def _stretches(desk: Desk) -> Iterator[tuple[Any, ...]]:
     seat = desk.seat
     for language in sorted(desk.languages, key=lambda code: code != seat.language):
         for start, end in (seat.position, 2**31), (0, seat.position):
-            yield desk.round.pk, language, start, end, desk.raters, *desk.avoided
+            yield desk.round.with_checks, language, start, end, desk.raters, *desk.avoided
 
 
 def _lapsed(round_id: int, now: datetime, but_rater: int) -> QuerySet[Assignment]:
@@ -166,9 +173,21 @@ def _lock_seat(seat_id: int) -> QuerySet[Seat, int]:
 
 
 @prepared
-def _held(round_id: int, rater_id: int) -> QuerySet[Assignment, int]:
-    leases = Assignment.objects.filter(round=round_id, rater=rater_id, state=State.OPEN)
+def _held(rounds: list[int], rater_id: int) -> QuerySet[Assignment, int]:
+    leases = Assignment.objects.filter(round__in=rounds, rater=rater_id, state=State.OPEN)
     return leases.values_list("task", flat=True)
+
+
+def _next_task(desk: Desk) -> int | None:
+    """A check comes only where a task would have, and in its language."""
+    if held := _held(desk.round.with_checks, desk.seat.rater_id):
+        return held[0]
+    if desk.round.is_training:
+        return next(iter(tries.tasks_left(desk)), None)
+    for stretch in _stretches(desk):
+        if found := _first_open(*stretch):
+            return mixing.check_for(desk, language=stretch[1]) or found[0]
+    return None
 
 
 def next_assignment(desk: Desk) -> Assignment | NoTask:
@@ -186,11 +205,13 @@ def next_assignment(desk: Desk) -> Assignment | NoTask:
             # Two tabs take turns, so both get the same task. SQLite's transactions take turns anyway.
             if connection.features.has_select_for_update:
                 _lock_seat(desk.seat.pk)
-            searches = (_first_open(*stretch) for stretch in _stretches(desk))
-            if not (found := _held(round.pk, rater_id) or next(filter(None, searches), [])):
+            if not (found := _next_task(desk)):
                 break
-            if assignment := _lease(desk, slots.Slots.lock(found[0])):
+            if assignment := _lease(desk, slots.Slots.lock(found)):
                 return assignment
+    if round.is_training:
+        tries.standing_of(desk)
+        return NoTask.FINISHED
     held_by_others = round.assignments.filter(
         _not_done_by(desk.raters, "task"), state=State.OPEN, task__language__in=desk.languages
     ).exclude(task__item__target__in=desk.avoided)
@@ -201,12 +222,12 @@ def _lease(desk: Desk, task_slots: slots.Slots) -> Assignment | None:
     """None if the task was taken or answered between the search and the lock."""
     round, seat, task, now = desk.round, desk.seat, task_slots.task, timezone.now()
     assignment = task_slots.by_rater.get(seat.rater_id) or Assignment(
-        round=round, task=task, rater_id=seat.rater_id, state=State.EXPIRED
+        round_id=task.round_id, task=task, rater_id=seat.rater_id, state=State.EXPIRED
     )
     if assignment.state not in (State.OPEN, State.EXPIRED):
         return None
     # Their languages or their opt-outs may have changed while they held it.
-    if task.language not in desk.languages or task.item.target in desk.avoided:
+    if task.language not in desk.languages or task.shown("target") in desk.avoided:
         task_slots.expire(assignment)
         task_slots.save()
         return None
@@ -215,10 +236,16 @@ def _lease(desk: Desk, task_slots: slots.Slots) -> Assignment | None:
     if assignment.state == State.EXPIRED:
         assignment.state, assignment.leased_at = State.OPEN, now
         if round.schema.parsed.needs_candidates and not assignment.order:
-            assignment.order = candidate_order(round, task_slots, seat.rater_id)
+            assignment.order = (
+                posing.replies_as_written(task)
+                if task.posed_in
+                else candidate_order(round, task_slots, seat.rater_id)
+            )
         task_slots.save()
-        seat.language, seat.position = task.language, task.position
-        update(seat, "language", "position")
+        if not task.posed_in:
+            seat.language, seat.position = task.language, task.position
+        seat.turn += 1
+        update(seat, "language", "position", "turn")
     assignment.expires_at = now + timedelta(seconds=settings.TASK_LEASE_SECONDS)
     assignment.text_digest, assignment.guidelines_id = task.text_digest, round.guidelines_id
     if assignment.pk:
@@ -256,11 +283,16 @@ class Tally:
         return Tally(self.answered + (not skip), self.skipped + skip, self.left - (not self.more))
 
 
+def _left(desk: Desk, held: int) -> int:
+    tasks = 0
+    for stretch in _stretches(desk):
+        if tasks < MOST_COUNTED and not desk.seat.left_out:
+            tasks += _open_tasks(*stretch)[: MOST_COUNTED - tasks].count()
+    return min(held + tasks + mixing.checks_among(desk, tasks), MOST_COUNTED)
+
+
 def tally(desk: Desk) -> Tally:
     states = dict(desk.assignments.values_list("state").annotate(Count("pk")))
-    left = states.get(State.OPEN, 0)
-    for stretch in _stretches(desk):
-        if left < MOST_COUNTED and not desk.seat.left_out:
-            left += _open_tasks(*stretch)[: MOST_COUNTED - left].count()
+    left = len(tries.tasks_left(desk)) if desk.round.is_training else _left(desk, states.get(State.OPEN, 0))
     answered = sum(states.get(state, 0) for state in (State.ANSWERED, State.SURPLUS, State.LEFT_OUT))
     return Tally(answered, states.get(State.SKIPPED, 0), left)

@@ -64,7 +64,8 @@ def revise(
 
 
 def running_rounds(project: Project, schema_name: str) -> QuerySet[Round]:
-    return Round.objects.of(project).filter(schema__name=schema_name).exclude(status=Round.Status.CLOSED)
+    found = Round.objects.with_training(project).filter(schema__name=schema_name)
+    return found.exclude(status=Round.Status.CLOSED)
 
 
 def for_language(guidelines: Guidelines, language: str) -> tuple[str, SafeString]:

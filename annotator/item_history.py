@@ -24,8 +24,10 @@ def history(item: Item) -> list[Event]:
         plain = f"From “{change.old}” to “{change.new}”"
         events.append(Event(change.created_at, "", what, word_diff(change.old, change.new), plain))
     answered = set()
-    revisions = Revision.objects.filter(assignment__task__item=item).order_by("pk")
-    for revision in revisions.select_related("assignment__rater", "assignment__round__schema", "guidelines"):
+    revisions = Revision.objects.filter(assignment__task__item=item, assignment__task__posed=None)
+    for revision in revisions.order_by("pk").select_related(
+        "assignment__rater", "assignment__round__schema", "guidelines"
+    ):
         assignment, round = revision.assignment, revision.assignment.round
         verb = "Skipped" if revision.skipped else "Revised" if assignment.pk in answered else "Answered"
         answered |= set() if revision.skipped else {assignment.pk}

@@ -214,7 +214,7 @@ def round_of(project: Project, pk: int) -> Round:
 
 def round_for(project: Project, roles: Collection[str], pk: int) -> Round:
     """The round, for a lead or for someone who answers or decides its questions."""
-    round = round_of(project, pk)
+    round = get_object_or_404(Round.objects.with_training(project).select_related("schema"), pk=pk)
     if not (Role.LEAD in roles or round.role in roles or (round.makes_gold and Role.ADJUDICATOR in roles)):
         raise PermissionDenied(f"This needs the {round.role} role, which a lead of the project can give you.")
     return round

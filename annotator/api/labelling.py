@@ -11,6 +11,9 @@ from rest_framework.views import APIView
 
 from annotator import answers, assignment
 from annotator.models import Assignment, Task
+from annotator.training import tries
+from annotator.training.api_trainees import FeedbackSerializer
+from annotator.training.feedback import feedback_on
 from annotator.votes import candidates_as_seen
 from counterscope.core.api import body_of, page_of, replies, user_of
 
@@ -20,7 +23,7 @@ NO_TASK_HEADER = "Counterscope-No-Task"
 class ShownItemSerializer(serializers.Serializer):
     """A task's item as its rater sees it, with any further fields that the schema shows."""
 
-    id = serializers.CharField(source="item.key")
+    id = serializers.CharField(source="key")
     text = serializers.CharField()
     language = serializers.CharField()
 
@@ -35,7 +38,9 @@ class CandidateSerializer(serializers.Serializer):
 
 
 class AssignmentSerializer(serializers.ModelSerializer):
+    round = serializers.IntegerField(source="task.shown_round_id")
     item = ShownItemSerializer(source="task")
+    feedback = serializers.SerializerMethodField(help_text="In a training round, once you have answered.")
     candidates = serializers.SerializerMethodField()
     counted = serializers.BooleanField()
 
@@ -43,8 +48,13 @@ class AssignmentSerializer(serializers.ModelSerializer):
         model = Assignment
         fields = [
             *("id", "round", "item", "candidates", "state", "counted", "revision"),
-            *("values", "comment", "flagged", "expires_at"),
+            *("values", "comment", "flagged", "expires_at", "feedback"),
         ]
+
+    @extend_schema_field(FeedbackSerializer(allow_null=True))
+    def get_feedback(self, assignment: Assignment) -> dict[str, Any] | None:
+        found = feedback_on(assignment)
+        return FeedbackSerializer(found).data if found else None
 
     @extend_schema_field(CandidateSerializer(many=True))
     def get_candidates(self, assignment: Assignment) -> list[dict[str, Any]]:
@@ -126,6 +136,8 @@ class Answer(APIView):
         """Save or revise your answer. Repeating a request changes nothing."""
         desk, held = assignment.own_assignment(user_of(request), pk)
         saved = answers.answer(desk.round, held, **body_of(request, AnswerSerializer, lenient=True))
+        if desk.round.is_training:
+            tries.standing_of(desk)  # the last answer opens the gate
         return Response(AssignmentSerializer(saved).data)
 
 
