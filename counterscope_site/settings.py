@@ -123,6 +123,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "counterscope.core.audit.note_who_acts",
     "django_htmx.middleware.HtmxMiddleware",
+    "annotator.crowd.sessions.AdmitParticipants",
     # Before the CSRF check, so that someone whose cookies are gone is asked to sign in, not refused.
     "counterscope.core.middleware.SignInRequired",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -143,6 +144,7 @@ TEMPLATES = [
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
+                "annotator.care.page_tags",
                 "counterscope.core.formats",
                 "counterscope.core.page_tags",
             ],
@@ -182,6 +184,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "SORT_OPERATION_PARAMETERS": False,
     # In place of the default, which gives each set of choices a name, and two sets the same one.
     "POSTPROCESSING_HOOKS": ["counterscope.core.api_schema.close_requests"],
 }
