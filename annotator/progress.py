@@ -5,14 +5,17 @@ from datetime import datetime
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, F, Max, Q, Sum
+from django.db.models import Count, F, Max, Q, QuerySet, Sum
 
 from annotator import round_control, team
+from annotator.care import reach
 from annotator.counts import Counts, figure, round_is_large
-from annotator.models import Assignment, Rater, Round
+from annotator.crowd import places
+from annotator.models import Assignment, Rater, Round, Task
 from counterscope.core.formats import counted
 from counterscope.core.models import Membership, Project, User
 from counterscope.tables.languages import language_name
+from counterscope.tables.table import listed
 
 State = Assignment.State
 PEOPLE_ON_A_PAGE = 50
@@ -98,10 +101,13 @@ def _of_language(round: Round, language: str) -> LanguageProgress:
             people = list(
                 User.objects.filter(pk__in=took_part.values("rater__user")).values_list("pk", flat=True)
             )
-        done = team.given_by(people) & Q(assignments__done_at__isnull=False)
-        asked = list(tasks.annotate(asked=Count("assignments", filter=done)).values_list("asked", "answers"))
-        sums["complete"] = sum(count == len(people) and bool(count or given) for count, given in asked)
-        sums["missing"] = sum(len(people) - count for count, _ in asked)
+        sums["complete"] = sums["missing"] = 0
+        for crew in reach.crews(round.project_id, people):
+            done = team.given_by(crew.people) & Q(assignments__done_at__isnull=False)
+            theirs = tasks.filter(crew.tasks).annotate(asked=Count("assignments", filter=done))
+            for asked, given in theirs.values_list("asked", "answers"):
+                sums["complete"] += asked == len(crew.people) and bool(asked or given or crew.targets)
+                sums["missing"] += len(crew.people) - asked
     unfinished = sums["tasks"] - sums["complete"] - sums["short"]
     return LanguageProgress(
         language=language,
@@ -117,18 +123,31 @@ def _of_language(round: Round, language: str) -> LanguageProgress:
 
 
 def _too_few(round: Round, language: str, people: list[int]) -> str:
-    needed = round.overlap or 2
-    if len(people) >= needed or round.status == Round.Status.CLOSED:
+    if round.status == Round.Status.CLOSED:
         return ""
-    if round.overlap:
-        # Answers from people who have left, or from a file, still fill their slots.
-        by_others = Q(assignments__state=State.ANSWERED) & ~Q(assignments__rater__user__in=people)
-        tasks = round.tasks.filter(language=language, closed_short=False)
-        tasks = tasks.annotate(filled=Count("assignments", filter=by_others))
-        if not tasks.filter(overlap__gt=F("filled") + len(people)).exists():
-            return ""
-    need = f"each task needs {needed}" if round.overlap else "agreement needs at least 2"
-    return f"{language_name(language)} has {counted(len(people), round.role)}, but {need}."
+    crowd, crews = places.expected(round, language), reach.crews(round.project_id, people)
+    tasks = round.tasks.filter(language=language, closed_short=False)
+    need = f"each task needs {round.overlap}" if round.overlap else "agreement needs at least 2"
+    if _out_of_reach(round, tasks, people, crowd):
+        more = f" and room for {counted(crowd, 'participant')}" if crowd else ""
+        return f"{language_name(language)} has {counted(len(people), round.role)}{more}, but {need}."
+    short = [crew for crew in crews[1:] if _out_of_reach(round, tasks.filter(crew.tasks), crew.people, crowd)]
+    if not short:
+        return ""
+    groups = listed(target for crew in short for target in crew.targets)
+    name = language_name(language)
+    return f"After opt-outs, {name} has too few {round.role}s for messages about {groups}: {need}."
+
+
+def _out_of_reach(round: Round, tasks: QuerySet[Task], people: list[int], crowd: int) -> bool:
+    if len(people) + crowd >= (round.overlap or 2):
+        return False
+    if not round.overlap:
+        return tasks.exists()
+    # Answers from people who have left, or from a file, still fill their slots.
+    by_others = Q(assignments__state=State.ANSWERED) & ~Q(assignments__rater__user__in=people)
+    filled = tasks.annotate(filled=Count("assignments", filter=by_others))
+    return filled.filter(overlap__gt=F("filled") + len(people) + crowd).exists()
 
 
 @dataclass
@@ -153,9 +172,10 @@ def by_person(round: Round) -> list[PersonProgress]:
         if any(not codes or language in codes for language in round.languages):
             people["user", user] = PersonProgress(name, member=True, languages=codes)
     counts = {row.pop("rater"): row for row in _counts(round)}
-    for rater in Rater.objects.filter(pk__in=list(counts)):
+    for rater in Rater.objects.filter(pk__in=list(counts)).select_related("participant"):
         key = ("user", rater.user_id) if rater.user_id else ("rater", rater.pk)
-        person = people.setdefault(key, PersonProgress(rater.name, rater.kind))
+        kind = "participant" if hasattr(rater, "participant") else rater.kind
+        person = people.setdefault(key, PersonProgress(rater.name, kind))
         vars(person).update(counts[rater.pk], pseudonym=rater.pseudonym)
     return sorted(people.values(), key=lambda person: person.name.casefold())
 

@@ -4,6 +4,8 @@ from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 
 from annotator import answers, rounds, slots, team
+from annotator.care import reach
+from annotator.crowd import places
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Round, Task
 from counterscope.core import audit
@@ -57,10 +59,23 @@ def stranded(round: Round, language: str) -> QuerySet[Task]:
         return round.tasks.none()
     short = round.tasks.filter(language=language, closed_short=False, answers__lt=F("overlap"))
     people = team.people_for(round, language)
-    if round.status == Round.Status.CLOSED or not people:
+    if round.status == Round.Status.CLOSED:
         return short
+    if places.expected(round, language):
+        return short.none()
+    parts = [
+        _asked_of_all(short.filter(crew.tasks), crew.people) for crew in reach.crews(round.project_id, people)
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    return short.filter(Q(*(Q(pk__in=part.values("pk")) for part in parts), _connector=Q.OR))
+
+
+def _asked_of_all(tasks: QuerySet[Task], people: list[int]) -> QuerySet[Task]:
+    if not people:
+        return tasks
     done = team.given_by(people) & Q(assignments__done_at__isnull=False)
-    return short.annotate(asked=Count("assignments", filter=done)).filter(asked__gte=len(people))
+    return tasks.annotate(asked=Count("assignments", filter=done)).filter(asked__gte=len(people))
 
 
 def close_short(round: Round, language: str, tick: Tick = unwatched) -> int:

@@ -75,7 +75,7 @@ class ProgressSerializer(CountedSerializer):
 
 class PersonProgressSerializer(CountedSerializer):
     name = serializers.CharField()
-    kind = serializers.ChoiceField(Rater.Kind.values)
+    kind = serializers.ChoiceField([*Rater.Kind.values, "participant"])
     pseudonym = serializers.CharField(help_text="Their name in exports; empty until they have had a task.")
     member = serializers.BooleanField()
     languages = serializers.ListField(child=serializers.CharField(), allow_null=True)

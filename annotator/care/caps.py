@@ -1,4 +1,4 @@
-"""Breaks and the daily cap, which counts first answers and decisions since midnight UTC, and never skips or edits."""
+"""Breaks and the daily cap. It counts first answers and decisions since midnight UTC, never skips."""
 
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from counterscope.core.models import Project
 from counterscope.core.prepared import prepared
 from counterscope.errors import Refused
 
-LARGEST_CAP, MOST_MINUTES = 100_000, 480
+LARGEST_CAP, WORK_MINUTES, MOST_MINUTES = 100_000, 30, 480
 ANSWERS = [Assignment.State.ANSWERED.value, Assignment.State.SURPLUS.value, Assignment.State.LEFT_OUT.value]
 
 

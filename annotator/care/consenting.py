@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
+from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
 from annotator import slots
-from annotator.care import consent
-from annotator.exports import Export, pages, rater_name
+from annotator.care import consent, downloads, texts
+from annotator.exports import pages, rater_name
 from annotator.models import Consent, ConsentText, Rater
 from annotator.values import clean_text
 from counterscope.core import audit
@@ -20,6 +21,10 @@ PARTS = {"consent": "consent text", "warning": "content warning"}
 Texts = Mapping[str, Mapping[str, str]]
 
 
+def defaults() -> Texts:
+    return {code: {part: texts.shipped(part)[code] for part in PARTS} for code in texts.shipped("consent")}
+
+
 def latest(project: Project) -> ConsentText | None:
     return project.consent_texts.order_by("version").last()
 
@@ -28,9 +33,9 @@ def in_force(project: Project) -> ConsentText | None:
     return project.consent_texts.filter(version=project.consent_version).first()
 
 
-def _cleaned(texts: Texts) -> dict[str, dict[str, str]]:
+def _cleaned(written: Texts) -> dict[str, dict[str, str]]:
     kept = {}
-    for code, given in texts.items():
+    for code, given in written.items():
         parts = {part: clean_text(given.get(part, ""), f"{part}_{code}") for part in PARTS}
         if missing := [part for part in PARTS if not parts[part]]:
             if len(missing) < len(PARTS):
@@ -52,9 +57,9 @@ def _switch(project: Project, version: int, said: str) -> None:
 
 
 @transaction.atomic
-def publish(project: Project, texts: Texts, author: User | None = None) -> ConsentText:
+def publish(project: Project, written: Texts, author: User | None = None) -> ConsentText:
     """Ask for consent to these texts. Unless they are the latest version's, everyone is asked again."""
-    cleaned = _cleaned(texts)
+    cleaned = _cleaned(written)
     Project.objects.select_for_update(no_key=True).get(pk=project.pk)
     text = latest(project)
     if text is None or text.texts != cleaned:
@@ -98,14 +103,19 @@ def yet_to_answer(project: Project) -> QuerySet[User]:
     said = Consent.objects.filter(
         rater__user=OuterRef("pk"), text__project=project, text__version=project.consent_version
     )
-    return User.objects.filter(~Exists(said), pk__in=workers).order_by("username")
+    waiting = User.objects.filter(~Exists(said), pk__in=workers).order_by("username")
+    return waiting if project.consent_version else waiting.none()
 
 
-def table(project: Project, *, names: bool = False) -> Export:
+def download(
+    project: Project, format: str = "csv", for_spreadsheet: bool = True, names: bool = False
+) -> HttpResponse:
     rows = (
         [rater_name(one.rater, names), one.text.version, one.language, one.agreed, when]
         for page in pages(records(project))
         for one in page
         for when in [one.created_at.isoformat(timespec="seconds")]
     )
-    return ["rater", "version", "language", "agreed", "at"], rows
+    table = ["rater", "version", "language", "agreed", "at"], rows
+    about = "the consent records" + ", with raters’ names," * names
+    return downloads.download(project, table, "consents", about, format, for_spreadsheet)

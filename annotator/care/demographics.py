@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
+from django.http import HttpResponse
 from django.utils.translation import gettext_noop
 
-from annotator.care import texts
-from annotator.exports import Export, pages
+from annotator.care import downloads, texts
+from annotator.exports import pages
 from annotator.models import CareTexts, Demographics, Rater
 from annotator.values import clean_text
 from counterscope.core.models import Project
@@ -128,10 +129,12 @@ def delete(rater: Rater) -> None:
     Demographics.objects.filter(rater=rater).delete()
 
 
-def table(project: Project) -> Export:
+def download(project: Project, format: str = "csv", for_spreadsheet: bool = True) -> HttpResponse:
     """In the order of the pseudonyms, since that of answering would say who is who."""
     given = Demographics.objects.filter(rater__project=project).select_related("rater")
     answers = {one.rater.pseudonym: one.answers for page in pages(given) for one in page}
     names = [question["name"] for question in questions(project)]
     names += sorted({name for one in answers.values() for name in one} - set(names))
-    return ["rater", *names], ([rater, *map(answers[rater].get, names)] for rater in sorted(answers))
+    table = ["rater", *names], ([rater, *map(answers[rater].get, names)] for rater in sorted(answers))
+    about = "the demographic answers, by pseudonym,"
+    return downloads.download(project, table, "demographics", about, format, for_spreadsheet)

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from annotator import slots
-from annotator.models import Item, Preferences, Rater
-from counterscope.core.models import Project
+from annotator.models import Item, Preferences, Rater, Task
+from counterscope.core.models import Project, User
 from counterscope.errors import InputError
 
 MOST_TARGETS = 500
@@ -13,6 +13,15 @@ MOST_TARGETS = 500
 def of(rater: Rater) -> Preferences:
     """Unsaved, for someone who has chosen nothing."""
     return getattr(rater, "preferences", None) or Preferences(rater_id=rater.pk)
+
+
+def of_user(project: Project, user: User) -> Preferences:
+    return Preferences.objects.filter(rater__project=project, rater__user=user).first() or Preferences()
+
+
+def veils(own: Preferences, task: Task) -> bool:
+    """What they answered before opting out of its group is blurred too."""
+    return own.blur or task.shown("target") in own.avoided
 
 
 def targets(project: Project) -> list[str]:
@@ -35,9 +44,3 @@ def save(rater: Rater, *, blur: bool, avoided: Collection[str]) -> Preferences:
     rater.preferences = Preferences.objects.update_or_create(rater=rater, defaults=chosen)[0]
     slots.release(rater.assignments.filter(task__item__target__in=new))
     return rater.preferences
-
-
-def avoided_by(project_id: int, people: Collection[int]) -> dict[int, list[str]]:
-    """By user id, for those of these users who have opted out of something."""
-    chosen = Preferences.objects.filter(rater__project=project_id, rater__user__in=people)
-    return {user: groups for user, groups in chosen.values_list("rater__user", "avoided") if groups}

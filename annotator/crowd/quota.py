@@ -1,4 +1,4 @@
-"""How much a participant is asked to do. Skips and training count for nothing here."""
+"""How much a participant is asked to do. Checks count like any task; skips and training do not."""
 
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
@@ -12,13 +12,13 @@ REACHED, CLOSED = "quota_reached", "link_closed"
 
 
 @prepared
-def _answered(round_id: int, rater_id: int) -> QuerySet[Assignment, int]:
-    answers = Assignment.objects.filter(round=round_id, rater=rater_id, state__in=ANSWERS)
+def _answered(rounds: list[int], rater_id: int) -> QuerySet[Assignment, int]:
+    answers = Assignment.objects.filter(round__in=rounds, rater=rater_id, state__in=ANSWERS)
     return answers.values("rater").annotate(given=Count("pk")).values_list("given", flat=True)
 
 
 def answered(participant: Participant) -> int:
-    return sum(_answered(participant.link.round_id, participant.rater_id))
+    return sum(_answered(participant.link.round.with_checks, participant.rater_id))
 
 
 def require_room(participant: Participant, round: Round) -> None:

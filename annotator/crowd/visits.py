@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from annotator.models import Participant
+from annotator.models import Assignment, Participant
 from counterscope.core.models import User
 
 
@@ -18,6 +18,9 @@ class Visit:
     participant: Participant
     rounds: tuple[int, ...]
     since: datetime | None
+
+    def hides(self, assignment: Assignment) -> bool:
+        return bool(self.since and assignment.done_at and assignment.done_at < self.since)
 
 
 def visit_of(user: User) -> Visit | None:

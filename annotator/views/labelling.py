@@ -1,16 +1,21 @@
 """The labelling page. Saving an answer and getting the next task is one request."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from annotator import answer_form, answers, assignment, guidelines
 from annotator.assignment import Desk, NoTask, Tally
+from annotator.care import consent, preferences
+from annotator.crowd import endings
 from annotator.models import Assignment, Guidelines
+from annotator.training import feedback
 from annotator.votes import candidates_as_seen
 from counterscope.core.access import Request
 from counterscope.errors import Conflict, Refused
@@ -37,12 +42,37 @@ def desk_page(request: Request, part: str, url: str, context: dict[str, Any]) ->
     return response
 
 
+def refusal_page(request: Request, refusal: Refused, url: str, context: dict[str, Any]) -> HttpResponse:
+    """A page like any other, since an answer may just have been saved."""
+    if refusal.code == consent.REQUIRED and refusal.way_on and not request.htmx:
+        return redirect(refusal.way_on[1])
+    return desk_page(request, "annotator/refused.html", url, context | {"refusal": refusal})
+
+
 def _next(desk: Desk) -> Assignment | NoTask | Refused:
-    """A refusal is a page like any other, since an answer may just have been saved."""
     try:
         return assignment.next_assignment(desk)
     except Refused as refusal:
         return refusal
+
+
+def _tally(desk: Desk, carried: Tally | None) -> Tally:
+    """A participant's ends at their quota, which a skip brings no nearer."""
+    if not desk.visit or desk.round.is_training:
+        return carried or assignment.tally(desk)
+    tally = assignment.tally(desk)
+    return replace(tally, left=max(0, min(tally.left, desk.visit.participant.link.quota - tally.answered)))
+
+
+def _without_task(
+    request: Request, desk: Desk, why: NoTask | Refused, context: dict[str, Any]
+) -> HttpResponse:
+    url, reason = reverse("label", args=[desk.round.pk]), why.code if isinstance(why, Refused) else why.value
+    if desk.visit and endings.end(desk.visit.participant, desk.round, reason):
+        return desk_page(request, "crowd/ending.html", url, context | {"participant": desk.visit.participant})
+    if isinstance(why, Refused):
+        return refusal_page(request, why, url, context)
+    return desk_page(request, "annotator/no_task.html", url, context | {"reason": reason})
 
 
 def _show(
@@ -55,13 +85,14 @@ def _show(
     """`saved` is the answer just sent. If it was that task's first, `before` is the tally on its page."""
     round = desk.round
     request.project = round.project
-    tally = before.after(saved.state) if saved and before and isinstance(found, Assignment) else None
-    tally = tally or assignment.tally(desk)
+    carried = before.after(saved.state) if saved and before and isinstance(found, Assignment) else None
     context: dict[str, Any] = {
         "round": round,
         "title": round.name,
-        "tally": tally,
+        "tally": _tally(desk, carried),
         "last": saved and saved.state,
+        "veiled": isinstance(found, Assignment)
+        and preferences.veils(preferences.of(desk.seat.rater), found.task),
     }
     if saved and before and not desk.sealed:
         context["previous"] = saved.pk
@@ -69,12 +100,12 @@ def _show(
         done_at = found.done_at if isinstance(found, Assignment) else None
         earlier = desk.history.filter(done_at__lt=done_at) if done_at else desk.history
         context["previous"] = earlier.values_list("pk", flat=True).first()
-    if isinstance(found, Refused):
-        context["refusal"] = found
-        return desk_page(request, "annotator/refused.html", reverse("label", args=[round.pk]), context)
-    if isinstance(found, NoTask):
-        context["reason"] = found.value
-        return desk_page(request, "annotator/no_task.html", reverse("label", args=[round.pk]), context)
+    if round.is_training and saved is None and request.method == "POST":  # they have only just read it
+        context["veiled"] = False
+    if round.is_training and (screen := feedback.screen(desk, found)):
+        return desk_page(request, screen.template, screen.url, context | screen.context)
+    if not isinstance(found, Assignment):
+        return _without_task(request, desk, found, context)
     task, schema, candidates = found.task, round.schema.parsed, candidates_as_seen(found)
     if found.values or schema.edits_items:
         form = answer_form.layout(schema, task, found.values, len(candidates))
@@ -106,8 +137,13 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
     desk, held = assignment.own_assignment(request.user, assignment_id)
     if desk.round.pk != pk:
         raise Http404
+    foreign = desk.visit and desk.visit.hides(held)
     if request.method != "POST":
-        return redirect("label", pk) if held.done_at and desk.sealed else _show(request, desk, held)
+        hidden = desk.sealed if held.done_at else held.task.shown("target") in desk.avoided
+        return redirect("label", pk) if hidden or foreign else _show(request, desk, held)
+    if foreign:
+        said = _("This one is done, and cannot be changed in this browser. Reload the page to go on.")
+        raise Conflict(said, code="other_browser")
 
     data = request.POST
     remarks: dict[str, Any] = {"comment": data.get("comment", ""), "flagged": "flagged" in data}
@@ -127,6 +163,8 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
         held.refresh_from_db()
         advice = f"{conflict} Save again to replace it with this one, or reload to see it."
         return HttpResponse(advice, "text/plain", 409, headers={"Counterscope-Revision": held.revision})
+    if desk.round.is_training and saved.has_answer:
+        return _show(request, desk, saved) if request.htmx else redirect("task", pk, saved.pk)
     if not request.htmx:
         return redirect("label", pk)
     shown = TALLY.fullmatch(data.get("tally", "")) if held.state == Assignment.State.OPEN else None
@@ -139,9 +177,11 @@ def history(request: Request, pk: int) -> HttpResponse:
     request.project = desk.round.project
     page = Paginator(desk.history.select_related("task__item"), 50).get_page(request.GET.get("page"))
     questions = [question for question in desk.round.schema.parsed.questions if question.options]
+    own = preferences.of(desk.seat.rater)
     rows = [
         (
             one,
+            preferences.veils(own, one.task),
             [
                 q.wording_of(one.values.get(q.name), one.task.language)
                 for q in questions

@@ -12,8 +12,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from annotator import adjudication, guidelines, item_import, projects, rounds, schema_files, uploads
 from annotator.agreement import stored as agreement
 from annotator.answer_import import import_answers
+from annotator.care import consenting, demographics, preferences, texts
+from annotator.crowd import joining, links
 from annotator.leaving import exclusions
-from annotator.models import Item, StoredCount
+from annotator.models import Item, PublicLink, StoredCount
+from annotator.quality import rules
+from annotator.quality import stored as quality
 from annotator.raters import rater_for
 from annotator.releases import making
 from annotator.releases.choices import Choices
@@ -108,6 +112,7 @@ def build(slug):
         _results,
         _release,
         _loose_ends,
+        _care,
     ):
         step(scene)
     return scene
@@ -244,10 +249,16 @@ def _results(scene):
     dates = dict.fromkeys(("started_for", "finished_for"), project.created_at)
     scorer = Scorer.objects.create(project=project, kind="cosine", digest="1", signature=signature, **dates)
     Score.objects.create(scorer=scorer, inputs="1", values={"cosine": 0.5})
+    rules.choose(main := rounds.round_of(project, scene.ids["round"]), "majority", True, None)
     for round in rounds.Round.objects.of(project):
         agreement.request_report(round, None)
+        quality.request_report(round, None)
     report.request_report(project, None)
     work()
+    # Two raters in one language differ neither from a model nor from a translation.
+    for kind, values in {"aggregators": {"mace": ["NO", 0.9]}, "translations": ["NO"]}.items():
+        differing = {"kind": kind, "question": "hs_implicit", "tasks": [scene.ids["task"]], "values": values}
+        quality.report_of(main).differences.create(**differing)
     failed = project.jobs.filter(state=State.FAILED).values_list("kind", "error")
     assert [kind for kind, _ in failed] == [trials.KIND], list(failed)
     sections = layout.sections(StudyReport.objects.get(project=project).content)
@@ -278,3 +289,21 @@ def _loose_ends(scene):
     project.imports.earliest("pk").steps.create(kind="rounds", payload={})  # as a killed import leaves it
     StoredCount.objects.create(project=project, key="1", job=job)  # only a large project comes by one
     scene.ids["job"] = Job.objects.get(pk=job.pk, state=State.RUNNING).pk
+
+
+def _care(scene):
+    """Consent that every member has given, a demographic answer, and a public link with a participant."""
+    project = scene.project
+    written = {"en": {"consent": hostile("consent"), "warning": hostile("content-warning")}}
+    scene.ids["consent_text"] = consenting.publish(project, written, scene.people["lead"]).pk
+    texts.set_support(project, {"en": hostile("support")})
+    asked = {"name": "region", "text": hostile("about-you"), "options": ["North", hostile("about-option")]}
+    demographics.set_questions(project, [asked])
+    for user in scene.people.values():
+        consenting.answer(project, rater_for(project, user), version=1, language="en", agreed=True)
+        demographics.save(rater_for(project, user), {"region": "North"})
+    preferences.save(rater_for(project, scene.people["colleague"]), blur=True, avoided=[])
+    link = PublicLink(round=rounds.Round.objects.get(pk=scene.ids["round"]))
+    links.save(link, quota=2, most_participants=1, completion_code=hostile("code"))
+    joining.join(link, {"external_id": "p1"})
+    scene.ids |= {"public_link": link.pk, "public_key": link.key}
