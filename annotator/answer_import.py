@@ -152,7 +152,9 @@ def _unknown(table: Table, reading: Reading, round: Round | None, rivals: list[R
     held: dict[tuple[int | None, str], dict[int, Values]] = defaultdict(dict)
     for items in batches(reading.ids.values()):
         rows = Assignment.objects.filter(
-            task__item__in=items, round__in=list(within), state__in=(State.ANSWERED, State.SURPLUS)
+            task__item__in=items,
+            round__in=list(within),
+            state__in=(State.ANSWERED, State.SURPLUS, State.LEFT_OUT),
         )
         for item, name, round_id, values in rows.values_list("task__item", "rater__name", "round", "values"):
             held[item, name.casefold()][round_id] = values
@@ -184,6 +186,12 @@ def _check_room(
     round: Round, table: Table, new: list[Answer], ids: dict[Key, int], overlap: int | None
 ) -> int:
     """That the round can take the answers, and how many will be surplus unless someone is labelling."""
+    left_out = set(round.seats.exclude(left_out="").values_list("rater", flat=True))
+    if barred := next((answer for answer in new if answer.rater.pk in left_out), None):
+        raise Conflict(
+            f"{table.place(barred.row.number)}: {quoted(barred.row.rater)} is left out of “{round.name}”. "
+            "Count them again first, or take their new answers out of the file."
+        )
     if round.status == Round.Status.CLOSED:
         if not round.imported:
             raise Conflict(f"The round “{round.name}” is closed. Reopen it, or name a new one.")

@@ -22,7 +22,7 @@ from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
-from counterscope.core.models import ACTIVE, Job, Project, State
+from counterscope.core.models import ACTIVE, Event, Job, Project, State
 from counterscope.core.paging import exceeds
 
 KIND = "count"
@@ -99,8 +99,13 @@ class Counts:
         return json.loads(row.value_json) if row.counted_at else None
 
     @cached_property
-    def _work_ended_at(self) -> datetime | None:
-        return self.project.jobs.exclude(kind=KIND).aggregate(last=Max("finished_at"))["last"]
+    def _changed_at(self) -> datetime | None:
+        """When a job last ended, or the team last changed."""
+        ended = self.project.jobs.exclude(kind=KIND).aggregate(last=Max("finished_at"))["last"]
+        acts = (
+            self.project.events.filter(topic=Event.Topic.ACCESS).order_by("-pk").values_list("at", flat=True)
+        )
+        return max(filter(None, [ended, acts.first()]), default=None)
 
     def _is_due(self, row: StoredCount) -> bool:
         if row.job and row.job.active:
@@ -108,7 +113,7 @@ class Counts:
         tried_at = max(filter(None, [row.counted_at, row.job.created_at if row.job else None]), default=None)
         if tried_at is None or row.due_at <= timezone.now():
             return True
-        return bool(self._work_ended_at and self._work_ended_at > tried_at)
+        return bool(self._changed_at and self._changed_at > tried_at)
 
     @transaction.atomic
     def _ask_for(self, row: StoredCount, figure: Figure, arguments: tuple[Any, ...]) -> StoredCount:

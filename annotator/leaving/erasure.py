@@ -9,8 +9,10 @@ from django.urls import reverse
 
 from annotator import counts, round_control, team
 from annotator.assignment import seat_of
+from annotator.care import erasure as care
+from annotator.crowd import erasure as crowd
 from annotator.leaving import exclusions
-from annotator.models import Assignment, Rater, Revision, Round, Seat, StoredCount
+from annotator.models import Assignment, Rater, RaterQuality, Revision, Round, Seat, StoredCount
 from annotator.round_jobs import note
 from annotator.slots import Slots
 from counterscope.core import audit
@@ -82,6 +84,7 @@ def _erase_answers(rater: Rater, tick: Tick = unwatched) -> str:
             done, erased = done + len(ids), erased + number
         if round.status != Round.Status.CLOSED:
             round_control.count_surplus(round, round.tasks.all())
+    RaterQuality.objects.filter(rater=rater).delete()
     rater.seats.filter(left_out=REASON).update(left_out="")
     counts.expire(rater.project)
     return f"Erased: {counted(erased, 'answer')}."
@@ -95,6 +98,8 @@ def _job(work: Work) -> None:
 def _erase_identity(rater: Rater) -> None:
     """The pseudonym stays, so that exports and releases still agree on who said what."""
     project, user, name = rater.project, rater.user, rater.name
+    care.forget(rater)
+    crowd.forget(rater)
     if user:
         team.set_roles(project, user, {})
         _forget_invitations(project, user)

@@ -22,7 +22,7 @@ class SchemaForm(forms.Form):
     yaml = forms.CharField(
         label="Schema, in YAML",
         strip=False,
-        widget=forms.Textarea({"class": "code", "rows": 30, "spellcheck": "false", "wrap": "off"}),
+        widget=forms.Textarea({"class": "code", "rows": 30, "spellcheck": "false"}),
     )
     file = forms.FileField(label="Or load it from a file", required=False)
     seen = forms.CharField(widget=forms.HiddenInput, required=False)

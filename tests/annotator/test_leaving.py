@@ -5,6 +5,7 @@ import json
 import pytest
 from django.apps import apps
 from django.core import serializers
+from django.core.management import CommandError
 
 from annotator import adjudication, assignment, exports, progress, round_control, rounds
 from annotator.agreement import of_round, stored
@@ -137,6 +138,20 @@ def test_swapping_who_is_left_out_of_a_pilot_makes_its_report_stale(project):
     exclusions.count_again(pilot, ada, None)
     exclusions.leave_out(pilot, bo, "Careless", None)
     assert stored.inputs(pilot) != inputs
+
+
+def test_a_file_neither_doubles_left_out_answers_nor_adds_to_them(round, carla, tmp_path, csv_file):
+    team.command("export", "study", "answers", "-o", tmp_path / "answers.csv")
+    exclusions.leave_out(round, carla, "Careless", None)
+    assert (
+        team.command_json("import_answers", "study", tmp_path / "answers.csv", "--round", "main")["added"]
+        == 0
+    )
+    team.add_items(round.project, 1, start=6)
+    more = csv_file(["item", "rater", *team.NO], ["en-6", carla.pseudonym, "NO", "NO"])
+    with pytest.raises(CommandError, match="is left out of “main”"):
+        team.command("import_answers", "study", more, "--round", "main")
+    assert not carla.votes.exists()
 
 
 @pytest.mark.parametrize("reason", [" ", "x" * 501])
