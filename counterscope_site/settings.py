@@ -46,8 +46,7 @@ def _database() -> dict[str, Any]:
     else:
         # By default a server that vanishes from the network is waited for, for minutes or hours.
         patience = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10}
-        # Only the queries of core/prepared.py are bound on the server, so only they are prepared there.
-        config["OPTIONS"] = patience | {"prepare_threshold": 0} | config.get("OPTIONS", {})
+        config["OPTIONS"] = patience | config.get("OPTIONS", {})
     return config | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
 

@@ -97,7 +97,12 @@ class _Statement:
     def _execute_prepared(self, cursor: Any, params: Sequence[Any]) -> None:
         """A plan made for a small table reads all of it, and is kept however much an import adds."""
         connection, began = self.connection, monotonic()
-        cursor.execute(self.sql, params)
+        # While a threshold is set, psycopg keeps the text of the last 100 queries, bulk writes too.
+        connection.connection.prepare_threshold = 0
+        try:
+            cursor.execute(self.sql, params)
+        finally:
+            connection.connection.prepare_threshold = None
         now = monotonic()
         if now - began >= SLOW_SECONDS and now - vars(connection).get("replanned_at", 0) >= REPLAN_SECONDS:
             connection.replanned_at = now

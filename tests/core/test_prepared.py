@@ -1,6 +1,8 @@
 """Prepared statements give what the ORM gives."""
 
+import gc
 import math
+import tracemalloc
 from datetime import timedelta
 
 import pytest
@@ -104,6 +106,19 @@ def test_a_plan_made_for_a_small_table_is_dropped_once_it_is_slow(db, monkeypatc
     monkeypatch.setattr("counterscope.core.prepared.SLOW_SECONDS", 0)
     monkeypatch.setattr("counterscope.core.prepared.REPLAN_SECONDS", 0)
     assert not reads_the_whole_table()
+
+
+@only_postgresql
+def test_the_driver_does_not_hold_on_to_ordinary_queries(db):
+    prepared(lambda pk: Item.objects.filter(pk=pk))(1)
+    tracemalloc.start()
+    try:
+        for number in range(30):
+            Item.objects.filter(text=f"{number}{'x' * 300_000}").exists()
+        gc.collect()
+        assert tracemalloc.get_traced_memory()[0] < 3_000_000
+    finally:
+        tracemalloc.stop()
 
 
 def test_writes_store_what_the_orm_would(project):
