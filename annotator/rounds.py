@@ -168,13 +168,15 @@ def open_round(
     drawn = _draw(project, sample or PILOT_SIZE, seed, pilot) if pilot or sample else None
     with building(project, name, kind, labelling_schema(project), overlap, seed=seed) as round:
         on_begin(round)
+        total = len(drawn) if drawn else items.count()
         if drawn:
             for number, batch in enumerate(batches(drawn, PAGE)):
-                tick(number * PAGE, len(drawn))
+                tick(number * PAGE, total)
                 add_tasks(round, batch)
         else:
-            round.takes_new_items, total = True, items.count()
+            round.takes_new_items = True
             _add_missing(round, lambda done: tick(done, total))
+        tick(total, total)  # a job that was cancelled during the last page learns of it here
     take_in_new_items(project)  # an import may have ended while the round was hidden
     return round
 

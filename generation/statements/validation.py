@@ -119,6 +119,7 @@ def open_validation(
             last, done = page[-1].pk, done + len(page)
         if not last:  # another round took them meanwhile
             raise nothing
+        tick(done, done)  # a job that was cancelled during the last page learns of it here
     return round
 
 

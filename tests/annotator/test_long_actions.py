@@ -98,6 +98,22 @@ def test_a_cancelled_opening_leaves_nothing(project, large, as_lead, monkeypatch
     )
 
 
+@pytest.mark.parametrize(
+    ("page", "form"),
+    [
+        ("rounds/new/main/", MAIN),
+        ("rounds/new/pilot/", {"name": "pilot", "sample": 4, "seed": 7}),
+        ("statements/", {"action": "validate", "validate-name": "check"}),
+    ],
+)
+def test_so_does_one_cancelled_during_its_last_tasks(project, large, as_lead, monkeypatch, page, form):
+    as_lead.post(f"/p/study/{page}", form)
+    job, add = project.jobs.exclude(kind=counts.KIND).get(), rounds.add_tasks
+    monkeypatch.setattr(rounds, "add_tasks", lambda *given: (add(*given), control.cancel(job)))
+    runner.Runner("cpu").step(job.pk)
+    assert project.jobs.get(pk=job.pk).state == "cancelled" and not Round.objects.exists()
+
+
 def test_a_large_round_is_closed_short_and_reopened_by_jobs(project, large, as_lead):
     main = rounds.open_round(project, "main", overlap=2)
     team.label_all(team.member(project, "ana"), main, NO)
