@@ -10,10 +10,6 @@ from tests.browser.moves import press, sign_up, work_through  # noqa: E402
 from tests.services import Site  # noqa: E402
 
 
-def    if os.environ.get("SHOTS"):
-        page.screenshot(path=f"{os.environ['SHOTS']}/{name}.png", full_page=True)
-
-
 def test_from_ones_own_schema_to_an_erasure(tmp_path, new_page, csv_file):
     with Site(tmp_path / "home", workers=False) as site:
         lead = sign_up(new_page(site), site.setup_url, "lead")
