@@ -7,6 +7,8 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
+from annotator.care.views_raters import Person, own_page
+from annotator.crowd.visits import visit_of
 from annotator.leaving import erasure, exclusions, withdrawal
 from annotator.leaving.forms import EraseForm, LeaveOutForm, WithdrawForm
 from annotator.models import Rater
@@ -14,6 +16,7 @@ from annotator.raters import humans
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Job, Project
+from counterscope.errors import InputError
 
 PAGE_SIZE = 50
 
@@ -71,12 +74,17 @@ def standing(request: Request, project: Project, pk: int) -> HttpResponse:
     return render(request, "leaving/rater.html", context)
 
 
-@project_view(None)
-def withdraw(request: Request, project: Project) -> HttpResponse:
+@own_page
+def withdraw(request: Request, project: Project, person: Person) -> HttpResponse:
+    if person.unproven:  # whoever knows a participant's id could otherwise have their answers erased
+        raise InputError(_("To withdraw, write to the researcher through the site that sent you."))
     form = WithdrawForm(request.POST or None)
     if form.is_valid():
         with errors_on(form):
             withdrawal.withdraw(project, request.user, form.cleaned_data["wish"])
+            if visit_of(request.user):
+                said = {"title": _("You have withdrawn"), "reason": _("Thank you for your work.")}
+                return render(request, "crowd/shut.html", said)
             messages.success(request, _("You have withdrawn. Thank you for your work."))
             return redirect("projects")
     return render(request, "leaving/withdraw.html", {"form": form})
