@@ -8,7 +8,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from annotator import counts
+from annotator import counts, estimates
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Decision, Gold, Rater, Round, Task
 from annotator.schemas import Schema
@@ -111,8 +111,19 @@ def ballots(task: Task) -> list[Ballot]:
 
 
 @transaction.atomic
-def decide(row: Gold, rater: Rater, value: Any, *, reason: str = "", seen: str | None = None) -> Decision:
-    """Rule on one question. `seen` is the `version` of the row that the adjudicator was shown."""
+def decide(
+    row: Gold,
+    rater: Rater,
+    value: Any,
+    *,
+    reason: str = "",
+    seen: str | None = None,
+    hinted: bool | None = None,
+) -> Decision:
+    """Rule on one question. `seen` is the `version` of the row that the adjudicator was shown.
+
+    `hinted` says whether they were shown a hint. By default they were, if the question has one now.
+    """
     round, task = row.round, locked_tasks([row.task_id]).get()
     question = round.schema.parsed[row.question]
     value = clean(Schema.of_one(question), {question.name: value}).get(question.name)
@@ -133,12 +144,20 @@ def decide(row: Gold, rater: Rater, value: Any, *, reason: str = "", seen: str |
         raise Conflict(
             "The votes or the decision changed while you were reading. Reload to see them.", code="stale"
         )
+    hinted = bool(estimates.hints_for(row)) if hinted is None else hinted
     decision = Decision.objects.create(
-        task=task, question=question.name, value=value, rater=rater, reason=reason, basis=now.basis
+        task=task,
+        question=question.name,
+        value=value,
+        rater=rater,
+        reason=reason,
+        basis=now.basis,
+        hinted=hinted,
     )
     settle_and_apply(round, [task])
     wording = question.wording_of(value)
     said = f"{question.name} for item “{task.item}” ({task.language}) in “{round}”: {wording}"
+    said += ", with a hint in view" * hinted
     verb = "Changed the decision on" if last else "Decided"
     audit.record(round.project_id, audit.Topic.ADJUDICATIONS, f"{verb} {said}.", by=rater.name)
     return decision

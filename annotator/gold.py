@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from annotator import gold_rule
+from annotator import estimates, gold_rule
 from annotator.gold_rule import Source
 from annotator.models import Assignment, Decision, Gold, Item, Round, Task
 from annotator.votes import answers_by_task
@@ -16,10 +16,13 @@ from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
 from counterscope.core.prepared import insert, prepared
 
+# Two of these also read the round's rule and hints, which may have changed since the caller loaded it.
+RULE = ("round__gold_rule", "round__hints")
+
 
 @prepared
-def _some_gold(task_ids: list[int]) -> QuerySet[Gold, int]:
-    return Gold.objects.filter(task__in=task_ids).values_list("pk", flat=True)[:1]
+def _some_gold(task_ids: list[int]) -> QuerySet[Gold, tuple[str, bool]]:
+    return Gold.objects.filter(task__in=task_ids).values_list(*RULE)[:1]
 
 
 @prepared
@@ -28,16 +31,22 @@ def _decisions(task_ids: list[int]) -> QuerySet[Decision]:
 
 
 @prepared
-def _texts_seen(task_ids: list[int]) -> QuerySet[Assignment, tuple[int, str]]:
+def _texts_seen(task_ids: list[int]) -> QuerySet[Assignment, tuple[int, str, str, bool]]:
     counted = Assignment.objects.filter(task__in=task_ids, state=Assignment.State.ANSWERED)
-    return counted.values_list("task", "text_digest")
+    return counted.values_list("task", "text_digest", *RULE)
 
 
 def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
     """Derive these tasks' gold afresh. The caller holds their locks, and has loaded their items."""
     if not round.makes_gold:
         return []
-    if _some_gold([task.pk for task in tasks]):
+    rule, hints = round.gold_rule, round.hints
+    if found := _some_gold([task.pk for task in tasks]):
+        ((rule, hints),) = found
+        if hints or rule in estimates.MODELS:
+            reopened = [task for task in tasks if not task.decided]
+            lost = set(Gold.objects.filter(task__in=reopened).values_list("task", flat=True))
+            estimates.mark_outdated(task for task in reopened if task.pk in lost)
         Gold.objects.filter(task__in=tasks).delete()
     tasks = [task for task in tasks if task.decided]
     if not tasks:
@@ -47,8 +56,13 @@ def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
     for decision in _decisions(ids):
         decisions[decision.task_id][decision.question] = decision
     texts_seen = defaultdict(set)
-    for task_id, digest in _texts_seen(ids):
+    for task_id, digest, rule_now, hints_now in _texts_seen(ids):
         texts_seen[task_id].add(digest)
+        rule, hints = rule_now, hints_now
+    fitted = {}
+    if hints or rule in estimates.MODELS:
+        fitted = estimates.current(tasks, answers)
+        estimates.mark_outdated(task for task in tasks if task.pk not in fitted and answers[task.pk])
 
     schema, rows = round.schema.parsed, []
     for task in tasks:
@@ -56,16 +70,20 @@ def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
         # A rater who left every question blank has no votes, but was asked.
         given = [*by_rater.values(), *[{}] * (task.answers - len(by_rater))]
         ruled = {name: decision.value for name, decision in rulings.items()}
-        for name, outcome in gold_rule.resolve(schema, given, task.overlap, ruled).items():
+        model = None
+        if rule in estimates.MODELS and (by_rater or task.pk in fitted):
+            model = gold_rule.Model(Source(rule), fitted.get(task.pk, {}).get(rule))
+        for name, outcome in gold_rule.resolve(schema, given, task.overlap, ruled, model).items():
             votes = sorted((rater, values[name]) for rater, values in by_rater.items() if name in values)
             row = Gold(round=round, task=task, question=name, value=outcome.value, source=outcome.source)
             row.votes, row.basis = len(votes), fingerprint(text, votes)
             if outcome.source == Source.ADJUDICATED:
                 row.decision = rulings[name]
                 row.stale = rulings[name].basis != row.basis
-            elif outcome.source in (Source.UNANIMOUS, Source.MAJORITY):
+            elif outcome.source not in (Source.PENDING, Source.NONE):
                 row.stale = bool(texts_seen[task.pk] - {text})
-            row.queued = row.stale or (outcome.source == Source.PENDING and not outcome.waits_for_parent)
+            waits = outcome.waits_for_parent or outcome.waits_for_fit
+            row.queued = row.stale or (outcome.source == Source.PENDING and not waits)
             rows.append(row)
     return list(insert(rows))
 
@@ -91,6 +109,7 @@ class ItemGold:
 
     round_id: int | None = None
     rows: dict[str, Gold] = field(default_factory=dict)
+    old_fit: bool = False
 
     def value(self, question: str) -> Any:
         return self.rows[question].value if question in self.rows else None
@@ -100,7 +119,12 @@ class ItemGold:
 
     @property
     def stale(self) -> list[str]:
-        return [name for name, row in self.rows.items() if row.stale]
+        """The questions whose text or votes changed after they were settled, or whose fit is out of date."""
+        return [
+            name
+            for name, row in self.rows.items()
+            if row.stale or (self.old_fit and row.source in estimates.MODELS)
+        ]
 
 
 def gold_of(project: Project, items: Iterable[Item], round: Round | None = None) -> dict[int, ItemGold]:
@@ -114,4 +138,10 @@ def gold_of(project: Project, items: Iterable[Item], round: Round | None = None)
             if found[row.task.item_id].round_id != row.round_id:
                 found[row.task.item_id] = ItemGold(row.round_id)
             found[row.task.item_id].rows[row.question] = row
+    modelled = {
+        row.round_id for one in found.values() for row in one.rows.values() if row.source in estimates.MODELS
+    }
+    outdated = set(filter(estimates.is_outdated, modelled))
+    for one in found.values():
+        one.old_fit = one.round_id in outdated
     return found

@@ -14,6 +14,8 @@ from annotator.values import Values
 class Source(StrEnum):
     UNANIMOUS = "unanimous"
     MAJORITY = "majority"
+    DAWID_SKENE = "dawid_skene"
+    MACE = "mace"
     ADJUDICATED = "adjudicated"
     PENDING = "pending"
     NONE = ""
@@ -24,6 +26,19 @@ class Outcome:
     source: Source
     value: Any = None
     waits_for_parent: bool = False
+    waits_for_fit: bool = False
+
+
+@dataclass(frozen=True)
+class Model:
+    """A gold rule other than the majority, with its answers on one task; None if it has not seen these votes.
+
+    An answer is a value and its probability, or None where no label is likely enough. A question that the
+    model is undefined for has no entry.
+    """
+
+    source: Source
+    answers: Mapping[str, Sequence[Any] | None] | None
 
 
 def ballots(question: Question, answers: Sequence[Values]) -> list[Any]:
@@ -36,7 +51,11 @@ def ballots(question: Question, answers: Sequence[Values]) -> list[Any]:
 
 
 def resolve(
-    schema: Schema, answers: Sequence[Values], overlap: int, decisions: Mapping[str, Any]
+    schema: Schema,
+    answers: Sequence[Values],
+    overlap: int,
+    decisions: Mapping[str, Any],
+    model: Model | None = None,
 ) -> dict[str, Outcome]:
     """Each question's outcome on a decided task, given every rater's answer and any rulings."""
     outcomes: dict[str, Outcome] = {}
@@ -51,9 +70,24 @@ def resolve(
         elif question.name in decisions:
             outcome = Outcome(Source.ADJUDICATED, decisions[question.name])
         else:
-            outcome = by_vote(question, ballots(question, answers), least=min(overlap, 2))
+            cast, least = ballots(question, answers), min(overlap, 2)
+            fitted = model and len(cast) >= least and by_model(question, model)
+            outcome = fitted or by_vote(question, cast, least)
         outcomes[question.name] = outcome
     return outcomes
+
+
+def by_model(question: Question, model: Model) -> Outcome | None:
+    """None where the votes decide."""
+    if question.type not in (Type.CHOICE, Type.MULTI):
+        return None
+    if model.answers is None:
+        return Outcome(Source.PENDING, waits_for_fit=True)
+    if question.name not in model.answers:
+        return None
+    if (answer := model.answers[question.name]) is None:
+        return Outcome(Source.PENDING)
+    return Outcome(Source.NONE) if answer[0] is None else Outcome(model.source, answer[0])
 
 
 def by_vote(question: Question, cast: Sequence[Any], least: int) -> Outcome:

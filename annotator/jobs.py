@@ -3,6 +3,8 @@
 from annotator import adjudication, item_pages, progress, round_jobs, uploads
 from annotator.agreement import stored
 from annotator.leaving import erasure, exclusions
+from annotator.quality import rules
+from annotator.quality import stored as quality
 from annotator.releases import making
 
 __all__ = [
@@ -12,7 +14,9 @@ __all__ = [
     "item_pages",
     "making",
     "progress",
+    "quality",
     "round_jobs",
+    "rules",
     "stored",
     "uploads",
 ]

@@ -2,7 +2,7 @@
 
 from django.db.models import Count, Exists, F, OuterRef
 
-from annotator import twins
+from annotator import estimates, twins
 from annotator.leaving import notes
 from annotator.models import Assignment, Rater, Round
 from annotator.training.overlap import answers_after_training
@@ -67,4 +67,4 @@ def caveats(round: Round) -> list[str]:
         ),
     ]
     said = [sentence.format(counted(number, noun)) for number, noun, sentence in findings if number]
-    return [*notes.sentences(round), *said]
+    return [*estimates.rule_sentences(round), *notes.sentences(round), *said]

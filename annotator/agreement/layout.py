@@ -15,7 +15,7 @@ METHOD = (
     "from 0.667 it supports tentative conclusions. Exact is the share of pairs of raters who gave the same "
     "answer. For several choices, α is the mean of the labels’ own, weighted by how often each was chosen."
 )
-SOURCES = ("unanimous", "majority", "adjudicated", "pending", "not_applicable")
+SOURCES = ("unanimous", "majority", "dawid_skene", "mace", "adjudicated", "pending", "not_applicable")
 DETAILS = ("without-pilot-items", "gold-sources", "votes", "labels")
 DRAWN = ("α, from −0.2 to 1", "Reading")
 

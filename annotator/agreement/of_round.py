@@ -60,12 +60,12 @@ def measure(question: Question, votes: Sequence[Cast], seed: int, level: str | N
 
 # Values are read as text and parsed once each, so that equal ones are one object. Nothing may change them.
 VALUE = functions.Cast("value", TextField())
-_parsed = lru_cache(10_000)(json.loads)
+parsed = lru_cache(10_000)(json.loads)
 
 
 def _cells(round: Round) -> Iterator[tuple[Question, str, list[Cast]]]:
     """The votes on each question in each language, in order of task. A list is emptied for the next."""
-    offered = _offers_of_parts(round)
+    offered = offers_of_parts(round)
     raters: dict[int, int] = {}
     for question in measured(round):
         for language in round.languages:
@@ -74,7 +74,7 @@ def _cells(round: Round) -> Iterator[tuple[Question, str, list[Cast]]]:
             votes, last = [], None
             for row in columns.iterator(10_000):
                 last = last if last and last[0] == row[0] else row  # a task's votes share its id and text
-                value = _parsed(row[4])
+                value = parsed(row[4])
                 if offered and question.type in (Type.PICK, Type.RANK):
                     place = offered[row[0]].index
                     value = list(map(place, value)) if isinstance(value, list) else place(value)
@@ -84,7 +84,7 @@ def _cells(round: Round) -> Iterator[tuple[Question, str, list[Cast]]]:
             votes.clear()
 
 
-def _offers_of_parts(round: Round) -> dict[int, list[str]]:
+def offers_of_parts(round: Round) -> dict[int, list[str]]:
     """Each task's labels, in a round whose tasks offer different ones.
 
     A choice then counts as its place among them. Taken as labels, choices would seem to agree beyond
@@ -171,6 +171,7 @@ def _whole_report(round: Round, level: str | None) -> dict[str, Any]:
         content["without_pilot_items"] = without_pilot_items
     short = round.tasks.filter(closed_short=True).values_list("item__target").annotate(Count("pk"))
     return content | {
+        "gold_rule": round.gold_rule,
         "across_languages": _across_languages(round, level),
         "gold_counts": _gold_counts(round),
         "closed_short": dict(short.order_by("item__target")),
@@ -224,9 +225,7 @@ def _across_languages(round: Round, level: str | None) -> list[Result]:
         ordered = columns.order_by("task__item__parallel_id").iterator(10_000)
         cast = []
         for unit, (_, group) in enumerate(groupby(ordered, key=lambda row: row[0])):
-            given = [
-                (code, value) for _, code, text in group if text and (value := _parsed(text)) is not None
-            ]
+            given = [(code, value) for _, code, text in group if text and (value := parsed(text)) is not None]
             # A key that two items of one language share names no single translation.
             times = Counter(code for code, _ in given)
             cast += [
@@ -247,7 +246,7 @@ def _gold_counts(round: Round) -> list[Result]:
     rows = round.gold.filter(question__in=[question.name for question in measured(round)])
     alike = rows.values_list("question", "task__language", "source", VALUE).annotate(Count("pk"))
     for name, language, source, text, number in alike:
-        value = text and _parsed(text)
+        value = text and parsed(text)
         sources[name, language][source or "not_applicable"] += number
         labels[name, language].update(dict.fromkeys(value if isinstance(value, list) else [value], number))
     tasks = dict(round.tasks.values_list("language").annotate(Count("pk")))

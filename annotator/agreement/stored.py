@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotator.agreement import of_round
 from annotator.counts import Counts, figure, round_is_large
 from annotator.leaving import notes
-from annotator.models import AgreementReport, Round, Task
+from annotator.models import AgreementReport, QualityReport, Round, Task
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
@@ -39,7 +39,7 @@ def _inputs(project: Project, round_id: int) -> str:
     return inputs(Round.objects.get(pk=round_id))
 
 
-def seen_to_be_stale(counts: Counts, round: Round, report: AgreementReport) -> bool:
+def seen_to_be_stale(counts: Counts, round: Round, report: AgreementReport | QualityReport) -> bool:
     """For a page. In a large round, a change shows only once it has been counted."""
     now = counts.read(_inputs, round.pk, large=round_is_large(round), since=report.created_at)
     return now not in (None, report.inputs)
@@ -64,7 +64,7 @@ def disputed_tasks(ids: Iterable[int]) -> list[Task]:
     return in_order(list(ids), found.prefetch_related("assignments__rater", "gold", "round__schema"))
 
 
-def is_recent(report: AgreementReport) -> bool:
+def is_recent(report: AgreementReport | QualityReport) -> bool:
     return report.created_at > timezone.now() - timedelta(seconds=20)
 
 

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator import adjudication
+from annotator import adjudication, estimates
 from annotator.api.counting import CountedSerializer, counted, counted_replies
 from annotator.api.labelling import ShownItemSerializer
 from annotator.counts import Counts
@@ -35,8 +35,19 @@ class QuestionOfTaskSerializer(serializers.Serializer):
     version = serializers.CharField()
 
 
+class HintSerializer(serializers.Serializer):
+    method = serializers.CharField(help_text="dawid_skene or mace.")
+    value = serializers.JSONField(allow_null=True)
+    probability = serializers.FloatField()
+
+
 class UndecidedSerializer(QuestionOfTaskSerializer):
     answers = serializers.SerializerMethodField()
+    hints = serializers.SerializerMethodField(help_text="Empty unless the lead has turned them on.")
+
+    @extend_schema_field(HintSerializer(many=True))
+    def get_hints(self, row: Gold) -> list[dict[str, Any]]:
+        return [vars(hint) for hint in estimates.hints_for(row)]
 
     @extend_schema_field(BallotSerializer(many=True))
     def get_answers(self, row: Gold) -> list[dict[str, Any]]:
@@ -46,6 +57,7 @@ class UndecidedSerializer(QuestionOfTaskSerializer):
 class RulingSerializer(serializers.Serializer):
     value = serializers.JSONField(allow_null=True)
     reason = serializers.CharField()
+    hinted = serializers.BooleanField(help_text="It was made with a hint in view.")
     by = serializers.CharField(source="rater.name")
     at = serializers.DateTimeField(source="created_at")
 

@@ -22,7 +22,7 @@ from counterscope.errors import InputError
 class OutcomeSerializer(serializers.Serializer):
     value = serializers.JSONField(allow_null=True)
     source = serializers.CharField(
-        help_text="unanimous, majority, adjudicated, pending, or empty if not asked."
+        help_text="unanimous, majority, dawid_skene, mace, adjudicated, pending, or empty if not asked."
     )
     stale = serializers.BooleanField()
 

@@ -70,6 +70,7 @@ def _summary(plan: Plan, dealt: splits.Splits, tally: Tally) -> Summary:
         "round": plan.screen(round.name, "a round's name"),
         "round_status": round.status,
         "overlap": round.overlap,
+        "gold_rule": round.gold_rule,
         "schema": {"name": round.schema.name, "version": round.schema.version},
         "guidelines": sorted(tally.guidelines),
         "languages": languages,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotator import rounds
+from annotator import estimates, rounds
 from annotator.agreement.of_round import guideline_versions, pilots_before
 from annotator.gold_rule import Source
 from annotator.models import Gold, Item, Round
@@ -46,6 +46,7 @@ def round_for(project: Project, choices: Choices) -> Round:
         raise InputError(
             f"“{round.name}” is a {round.kind} round, and gold comes from main rounds only.", field="round"
         )
+    estimates.require_current(round)
     return round
 
 

@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from annotator import adjudication, answer_form, answer_tables, counts
+from annotator import adjudication, answer_form, answer_tables, counts, estimates
 from annotator.models import Decision, Gold
 from annotator.raters import rater_for
 from annotator.schemas import Schema, Type
@@ -78,6 +78,7 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
         "remarks": any(ballot.comment or ballot.flagged for ballot in ballots),
         "rows": answer_tables.rows(schema, task, [ballot.values for ballot in ballots], task.language),
         "proposals": [(number, text) for number, text in proposed.items() if text],
+        "hints": [(one, question.wording_of(one.value, task.language)) for one in estimates.hints_for(row)],
         "form": form,
         "left": paging.capped(adjudication.queue(project, languages)).of("question"),
     }
@@ -103,7 +104,8 @@ def decide(request: Request, project: Project, task: int, question: str) -> Http
         raise Conflict(adjudication.SETTLED)
     value = answer_form.posted_values(row.round.schema.parsed, request.POST)[question]
     reason, seen = request.POST.get("reason", ""), request.POST.get("revision", "")
-    adjudication.decide(row, rater_for(project, request.user), value, reason=reason, seen=seen)
+    rater, hinted = rater_for(project, request.user), "hinted" in request.POST
+    adjudication.decide(row, rater, value, reason=reason, seen=seen, hinted=hinted)
     if not request.htmx:
         return redirect("adjudicate", project.slug)
     return _show(request, project, _following(project, languages, task, True), decided=True)

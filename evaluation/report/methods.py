@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from django.db.models import Count
 
-from annotator import gold
+from annotator import estimates, gold
 from annotator.agreement.of_round import guideline_versions, pilots_before
 from annotator.leaving import notes as left_out_notes
 from annotator.models import Assignment, Item, Rater, Round
@@ -112,10 +112,12 @@ def _labels(round: Round) -> Iterator[str]:
     if round.overlap == 1:
         yield "With one answer for each message, that answer is the gold, and agreement cannot be measured."
     else:
+        rule = "the majority vote" if round.gold_rule == Round.Rule.MAJORITY else "a model's estimate"
         yield (
-            f"The gold is the majority vote; {counted(sources.get('adjudicated', 0), 'question')} went by an "
+            f"The gold is {rule}; {counted(sources.get('adjudicated', 0), 'question')} went by an "
             f"adjudicator's decision, and {sources.get('pending', 0):,} remained undecided."
         )
+        yield from estimates.rule_sentences(round)
 
 
 def _statements(project: Project, validation: Sequence[Row]) -> Iterator[str]:
