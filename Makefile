@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt
 PYTEST := env OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install run test test-postgres test-slow lint format pins
+.PHONY: install run test test-postgres test-slow lint format translations pins
 
 install: .venv/installed
 
@@ -36,6 +36,10 @@ lint: install
 format: install
 	$(BIN)/ruff check --fix --exit-zero .
 	$(BIN)/ruff format .
+
+# Adds newly marked strings to the catalogues, drops stale ones, and compiles them.
+translations: install
+	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m tests.catalogues
 
 # Pins what is installed. A local suffix such as +cpu is dropped, so that each platform finds its own build.
 pins:

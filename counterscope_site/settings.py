@@ -78,7 +78,7 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(_address.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
     if _address.scheme == "https":
-        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = True
         SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
         # The health check comes from the machine itself, not through the proxy.
         SECURE_SSL_REDIRECT, SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = True, _address.netloc, ["^healthz$"]
@@ -116,6 +116,7 @@ MIDDLEWARE = [
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "counterscope.core.middleware.page_policy",
+    "counterscope.core.languages.ChooseLanguage",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -146,6 +147,7 @@ TEMPLATES = [
                 "annotator.care.page_tags",
                 "counterscope.core.formats",
                 "counterscope.core.page_tags",
+                "counterscope.core.scripts",
             ],
         },
     }
@@ -167,6 +169,9 @@ LOGIN_REDIRECT_URL = "projects"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
+# Those of the raters' pages, each under its own name. The catalogues are in locale/.
+LANGUAGES = [("en", "English"), ("es", "Español"), ("it", "Italiano")]
+LANGUAGE_COOKIE_AGE, LANGUAGE_COOKIE_HTTPONLY, LANGUAGE_COOKIE_SAMESITE = 365 * 24 * 3600, True, "Lax"
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["counterscope.core.api.TokenAuthentication"],

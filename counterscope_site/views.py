@@ -11,6 +11,7 @@ from annotator import counts
 from annotator.leaving import withdrawal
 from counterscope.core import access
 from counterscope.core.access import Request, project_view
+from counterscope.core.languages import keep_english
 from counterscope.core.models import ACTIVE, Project, Role
 from counterscope_site import deletion, exports, standing
 
@@ -30,6 +31,8 @@ def projects(request: Request) -> HttpResponse:
     ]
     context = {"projects": mine, "may_create": access.may_create_projects(request.user)}
     context["deleted"] = deletion.deleted_projects(request.user)
+    if context["may_create"] or context["deleted"]:
+        keep_english(request)
     return render(request, "site/projects.html", context)
 
 

@@ -8,11 +8,14 @@ document.addEventListener("htmx:configRequest", (event) => {
   event.detail.formData.delete("csrfmiddlewaretoken");
 });
 
+// A message in the page's language, from a data attribute, with its {gaps} filled.
+const worded = (id, name, gaps = {}) => document.getElementById(id).dataset[name].replace(/\{(\w+)\}/g, (_, gap) => gaps[gap]);
+
 function whyItFailed(xhr) {
   if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain")) return xhr.responseText;
-  if (!xhr.status) return "The server cannot be reached.";
-  if (xhr.status === 403 || xhr.status === 404) return "The server refused. Reload the page; you may no longer have access.";
-  return `The server failed (error ${xhr.status}).`;
+  if (!xhr.status) return worded("trouble", "unreachable");
+  if (xhr.status === 403 || xhr.status === 404) return worded("trouble", "denied");
+  return worded("trouble", "failed", { status: xhr.status });
 }
 
 document.addEventListener("htmx:afterRequest", (event) => {
@@ -49,5 +52,5 @@ document.addEventListener("click", async (event) => {
   // The clipboard API needs HTTPS or localhost, and a lab's server often has neither.
   if (navigator.clipboard) await navigator.clipboard.writeText(field.value);
   else document.execCommand("copy");
-  button.textContent = "Copied";
+  button.textContent = worded("trouble", "copied");
 });

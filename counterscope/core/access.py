@@ -9,8 +9,12 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.http.response import HttpResponseBase
 from django.utils.formats import date_format
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
 from django_htmx.middleware import HtmxDetails
 
+from counterscope.core.formats import ROLE_NAMES
+from counterscope.core.languages import SHARED_WITH_LEADS, keep_english
 from counterscope.core.models import Membership, Project, Role, User
 from counterscope.core.prepared import prepared
 from counterscope.errors import InputError
@@ -52,7 +56,8 @@ def require(user: User, project_id: int, role: str | None) -> dict[str, list[str
     if not roles:
         raise Http404
     if role and role not in roles:
-        raise PermissionDenied(f"This needs the {role} role, which a lead of the project can give you.")
+        said = _("This needs the {role} role, which a lead of the project can give you.")
+        raise PermissionDenied(format_lazy(said, role=ROLE_NAMES[role]))
     return roles
 
 
@@ -67,7 +72,7 @@ def may_create_projects(user: User) -> bool:
 
 def require_project_maker(user: User) -> None:
     if not may_create_projects(user):
-        raise PermissionDenied("Only administrators and leads can create projects.")
+        raise PermissionDenied(_("Only administrators and leads can create projects."))
 
 
 def project_view(role: str | None = Role.LEAD) -> Callable[[View], View]:
@@ -81,6 +86,11 @@ def project_view(role: str | None = Role.LEAD) -> Callable[[View], View]:
                 raise Http404
             request.roles = require(request.user, project.pk, role)
             request.project = project
+            if (
+                Role.LEAD in request.roles
+                and getattr(request.resolver_match, "url_name", "") in SHARED_WITH_LEADS
+            ):
+                keep_english(request)
             return view(request, project, **kwargs)
 
         return checked

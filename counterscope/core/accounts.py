@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from counterscope.core import audit, formats
 from counterscope.core.access import roles_of
@@ -188,7 +189,7 @@ def _widened(offered: Roles, project: Project, user: User) -> Roles:
 def use_link(link: Link, user: User) -> None:
     """Spend the link on this account, which is saved with it."""
     if not live_links().filter(pk=link.pk).update(used_at=timezone.now()):
-        raise Conflict("This link has just been used.")
+        raise Conflict(_("This link has just been used."))
     if link.purpose == Link.Purpose.SETUP:
         user.is_superuser = True
     if link.user_id and User.objects.get(pk=link.user_id).has_usable_password():
@@ -202,7 +203,8 @@ def use_link(link: Link, user: User) -> None:
         else:  # nothing else, since the account may have changed since it was read
             user.save(update_fields=["password"] if link.user_id else [])
     except IntegrityError:
-        raise Conflict(f"Someone has just taken the name “{user}”.", field="username") from None
+        said = _("Someone has just taken the name “%(name)s”.") % {"name": user}
+        raise Conflict(said, field="username") from None
     with audit.acting(user):
         if link.purpose == Link.Purpose.SETUP:
             _record(None, f"Made {user} the first administrator.")

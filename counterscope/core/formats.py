@@ -4,11 +4,18 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import template
+from django.utils.translation import gettext, pgettext_lazy
 
 from counterscope.tables.languages import language_name
 
 register = template.Library()
 UNDEFINED = "–"
+ROLE_NAMES = {
+    "lead": pgettext_lazy("role", "lead"),
+    "annotator": pgettext_lazy("role", "annotator"),
+    "adjudicator": pgettext_lazy("role", "adjudicator"),
+    "evaluator": pgettext_lazy("role", "evaluator"),
+}
 
 
 @register.filter
@@ -37,12 +44,31 @@ def duration(seconds: float | None) -> str:
 
 @register.filter
 def language(code: str | None) -> str:
-    return language_name(code) if code else "All languages"
+    return gettext(language_name(code)) if code else "All languages"
 
 
 @register.filter
 def languages(codes: list[str]) -> str:
     return ", ".join(map(language_name, codes)) or "every language"
+
+
+@register.filter
+def spoken(codes: list[str]) -> str:
+    """`languages` in the page's language, and so for nothing that is stored. Django's catalogue has the names."""
+    return ", ".join(map(language, codes)) or gettext("every language")
+
+
+@register.filter
+def roles_held(roles: Iterable[str]) -> str:
+    return ", ".join(str(ROLE_NAMES[role]) for role in roles)
+
+
+@register.filter
+def roles_offered(roles: Mapping[str, list[str]]) -> str:
+    return gettext(" and ").join(
+        f"{ROLE_NAMES[role]}" + ("" if role == "lead" else f" ({spoken(codes)})")
+        for role, codes in roles.items()
+    )
 
 
 @register.filter

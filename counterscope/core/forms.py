@@ -8,6 +8,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, UserCreationForm
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
 
 from counterscope.core import throttle
 from counterscope.core.models import User
@@ -32,11 +33,11 @@ class NewAccountForm(UserCreationForm):
     class Meta:
         model = User
         fields = ["username"]
-        help_texts = {"username": "Letters, digits and @ . + - _"}
+        help_texts = {"username": _("Letters, digits and @ . + - _")}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["password1"].help_text = "At least 8 characters."
+        self.fields["password1"].help_text = _("At least 8 characters.")
         self.fields["password2"].help_text = ""
 
 
@@ -66,7 +67,7 @@ class NewPasswordForm(PasswordChangeForm):
         super().__init__(user, *args, **kwargs)
         self.request = request
         self.fields["old_password"].widget.attrs.pop("autofocus")
-        self.fields["new_password1"].help_text = "At least 8 characters."
+        self.fields["new_password1"].help_text = _("At least 8 characters.")
         self.fields["new_password2"].help_text = ""
 
     def clean_old_password(self) -> str:
@@ -81,4 +82,4 @@ class NewPasswordForm(PasswordChangeForm):
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(label="What is it for?", max_length=120)
+    name = forms.CharField(label=_("What is it for?"), max_length=120)

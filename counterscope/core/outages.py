@@ -9,6 +9,7 @@ from django import db
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.log import log_response
+from django.utils.translation import gettext, gettext_noop
 from django.views.defaults import server_error as unexplained_error
 
 
@@ -22,15 +23,19 @@ class Outage:
 DISK_FULL = Outage(
     "disk_full",
     507,
-    "The server cannot write to its disk, which is probably full. Its administrator must make room.",
+    gettext_noop(
+        "The server cannot write to its disk, which is probably full. Its administrator must make room."
+    ),
 )
 DATABASE_AWAY = Outage(
     "database_unavailable",
     503,
-    "The database does not answer. If this lasts, the administrator should check that it is running and "
-    "that its disk is not full.",
+    gettext_noop(
+        "The database does not answer. If this lasts, the administrator should check that it is running and "
+        "that its disk is not full."
+    ),
 )
-DATABASE_BUSY = Outage("database_busy", 503, "The database is busy with other work.")
+DATABASE_BUSY = Outage("database_busy", 503, gettext_noop("The database is busy with other work."))
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -76,5 +81,5 @@ def _reply(request: HttpRequest, outage: Outage) -> HttpResponse:
         body = {"code": outage.code, "detail": f"{outage.message} Send the request again.", "field": None}
         return JsonResponse(body, status=outage.status)
     if request.headers.get("HX-Request"):
-        return HttpResponse(outage.message, content_type="text/plain", status=outage.status)
+        return HttpResponse(gettext(outage.message), content_type="text/plain", status=outage.status)
     return HttpResponse(render_to_string("outage.html", {"outage": outage}), status=outage.status)

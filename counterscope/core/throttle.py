@@ -14,8 +14,8 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import ngettext
 
-from counterscope.core.formats import counted
 from counterscope.core.models import PasswordTry, User
 from counterscope.errors import InputError
 
@@ -29,8 +29,13 @@ class Throttled(InputError):
 
     def __init__(self, wait: timedelta) -> None:
         self.seconds = max(1, math.ceil(wait.total_seconds()))
-        minutes = counted(math.ceil(self.seconds / 60), "minute")
-        super().__init__(f"Too many wrong passwords. Try again in {minutes}.", code="throttled")
+        minutes = math.ceil(self.seconds / 60)
+        said = ngettext(
+            "Too many wrong passwords. Try again in %(minutes)s minute.",
+            "Too many wrong passwords. Try again in %(minutes)s minutes.",
+            minutes,
+        )
+        super().__init__(said % {"minutes": minutes}, code="throttled")
 
 
 def address_of(request: HttpRequest) -> str:

@@ -75,6 +75,7 @@ SITE = {
     "healthz": [get(ANYONE)],
     "login/": form(ANYONE, data={"username": "ours-lead", "password": PASSWORD}),
     "logout/": [post(SIGNED_IN)],
+    "language/": [post(ANYONE, data={"language": "en"}, writes=False)],
     "link/<str:secret>/": form(ANYONE, "secret", data=NEW_ACCOUNT),
     "account/": form(SIGNED_IN, data={"action": "token", "name": "new"}, status=200),
     "account/tokens/<int:pk>/revoke/": [post({"annotator"}, table_api.annotators_token, **OWN)],

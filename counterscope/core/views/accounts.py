@@ -6,6 +6,7 @@ from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from counterscope.core import accounts, throttle
@@ -42,7 +43,7 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
     form: SetPasswordForm | NewAccountForm | None = None
     if link.user:
         form = SetPasswordForm(link.user, posted)
-        form.fields["new_password1"].help_text = "At least 8 characters."
+        form.fields["new_password1"].help_text = _("At least 8 characters.")
         form.fields["new_password2"].help_text = ""
     elif not signed_in:
         form = NewAccountForm(posted)
@@ -64,7 +65,7 @@ def account(request: Request) -> HttpResponse:
     if password_form.is_valid():
         accounts.change_password(request.user, password_form.cleaned_data["new_password1"])
         auth.update_session_auth_hash(request, request.user)
-        messages.success(request, "Your password has been changed.")
+        messages.success(request, _("Your password has been changed."))
         response = redirect("account")
         throttle.remember_browser(response, request.user)
         return response
@@ -78,5 +79,5 @@ def account(request: Request) -> HttpResponse:
 @require_POST
 def revoke_token(request: Request, pk: int) -> HttpResponse:
     accounts.revoke_token(get_object_or_404(request.user.tokens, pk=pk))
-    messages.success(request, "The token has been revoked.")
+    messages.success(request, _("The token has been revoked."))
     return redirect("account")
