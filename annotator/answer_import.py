@@ -13,7 +13,7 @@ from typing import Any
 from django.db import DatabaseError, IntegrityError
 from django.db.models import Count, F, Max
 
-from annotator import answer_writing, projects, rounds
+from annotator import answer_writing, derived_schema, projects, rounds
 from annotator.answer_reading import Answer, Key, Options, Reading, read
 from annotator.answer_writing import Given
 from annotator.item_import import stage_items
@@ -247,6 +247,8 @@ def _build(
                     staging.counts += answer_writing.write(round, answers, keep_all=True)
             with staging.finishing():
                 if own:
+                    if not derived_schema.can_replace(project):
+                        raise Conflict("The project's questions came into use meanwhile. Nothing was added.")
                     project.schemas.exclude(pk=schema.pk).delete()
                 hidden.close()
     except BaseException:

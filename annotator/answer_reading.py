@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from annotator import derived_schema, item_rows, schema_files
 from annotator.item_sorting import Fill, New, Sorter, Summary
 from annotator.items import ItemFinder
-from annotator.models import Item, Rater, Round
+from annotator.models import Item, Rater
 from annotator.raters import raters_by_name
 from annotator.schemas import Schema
 from annotator.values import Values, clean, clean_text, from_cell
@@ -74,12 +74,10 @@ def read(
         column = _text_column(table.items, item_rows.ALIASES["text"], text) if table.items else None
         if table.items and not column and not options.add_items and empty:
             match_columns(table.items, {"text": ()}, required=["text"])
-    elif (
-        column := _text_column(table, TEXTS_BESIDE_ANSWERS, text)
-        if options.add_items or empty or text
-        else None
-    ):
-        mapping[column] = ""
+    else:
+        wanted = options.add_items or empty or text
+        column = _text_column(table, TEXTS_BESIDE_ANSWERS, text) if wanted else None
+        mapping |= {column: ""} if column else {}
     if options.rater:
         if isinstance(table, Campaign) or "rater" in [*map(normal, table.columns), *map(normal, mapping)]:
             raise InputError(f"{table.name} names its raters itself.", field="rater")
@@ -158,10 +156,11 @@ def _questions(
         questions = {VALUE: schema.names[0]}
     answered = [column for column in found.questions if any(column in row.values for row in found.rows)]
     ignored = [column for column in found.questions if column not in questions]
-    unused = not Round.objects.of(project).exists()
+    unused = derived_schema.can_replace(project)
     if options.own_questions and not unused and set(ignored) & set(answered):
         raise InputError(
-            "The project has rounds already, so its questions cannot change. Import into a new project.",
+            "A file's questions can replace only a built-in schema that has not been edited or used. "
+            "Import into a new project, or map the columns as QUESTION=COLUMN.",
             field="own_questions",
         )
     if unused and (options.own_questions or (isinstance(table, Campaign) and not questions)):

@@ -5,9 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import yaml
+from django.db.models import ManyToOneRel
 from django.utils.text import slugify
 
-from annotator.schema_files import MOST_POINTS, RESERVED
+from annotator.models import Round
+from annotator.schema_files import MOST_POINTS, RESERVED, built_in_names, built_in_source
+from counterscope.core.models import Project
 from counterscope.errors import InputError
 from counterscope.tables.columns import normal
 from counterscope.tables.table import quoted
@@ -21,6 +24,17 @@ UNUSED = ("(other)", "(another)")
 _WHOLE = re.compile(r"-?[0-9]{1,6}(?:\.0)?")
 
 _Answers = Sequence[Mapping[str, str]]
+
+
+def can_replace(project: Project) -> bool:
+    """Only a built-in schema that nobody has edited or used, so that nothing is lost with it."""
+    first, *others = project.schemas.order_by("pk")
+    # An import that was killed may have left its own.
+    if any(other.name != NAME for other in others) or Round.objects.of(project).exists():
+        return False
+    relations = [one for one in first._meta.get_fields(include_hidden=True) if isinstance(one, ManyToOneRel)]
+    used = any(one.field.model._base_manager.filter(**{one.field.name: first}).exists() for one in relations)
+    return not used and first.name in built_in_names() and first.source == built_in_source(first.name)
 
 
 def question_name(column: str) -> str:

@@ -17,7 +17,7 @@ MASK = "Mask @handles and links"
 class LanguageField(LanguagesField):
     def __init__(self) -> None:
         widget = forms.TextInput({"placeholder": "en"})
-        super().__init__(label="Language of rows that name none", required=False, widget=widget)
+        super().__init__(label="Language, if a row has none", required=False, widget=widget)
 
     def clean(self, value: Any) -> Any:
         if len(codes := super().clean(value)) > 1:
@@ -107,7 +107,7 @@ class AnswersForm(KeptFileForm):
         min_value=1,
         max_value=rounds.MOST_OVERLAP,
         required=False,
-        widget=forms.NumberInput({"placeholder": "As most items have"}),
+        help_text="If empty, as many as most items have.",
     )
     raters_in_rows = forms.BooleanField(label="Each row is a rater, and each column an item", required=False)
     join_rows = forms.BooleanField(label="A rater's several rows on an item are one answer", required=False)

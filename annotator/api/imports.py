@@ -60,7 +60,7 @@ class AnswerImportSerializer(TextsImportSerializer):
     raters_in_rows = _switch("Each row is a rater, and each column an item.")
     join_rows = _switch("A rater's several rows on an item are one answer.")
     add_items = _switch("Add the items that the project lacks, even with no text.")
-    own_questions = _switch("Use the file's questions in place of the project's, which has no round yet.")
+    own_questions = _switch("Use the file's questions in place of a new project's built-in ones.")
 
 
 class ImportedSerializer(serializers.Serializer):

@@ -17,7 +17,7 @@ HOLD_SECONDS, PAUSE_SECONDS = 0.015, 0.02
 # Told how much is done, and of how much.
 Tick = Callable[[int, int], None]
 # A load goes in longer batches, with no pause, until QUIET_SECONDS after another connection last wrote.
-LOAD_ROWS, ALONE_HOLD_SECONDS, QUIET_SECONDS = 10_000, 0.1, 3.0
+LOAD_ROWS, ALONE_HOLD_SECONDS, QUIET_SECONDS = 25_000, 0.25, 15.0
 # 48 MB of cache, and 64 MB of log.
 LOAD_SETTINGS = {"cache_size": -48_000, "wal_autocheckpoint": 16_000}
 # PostgreSQL plans badly for a table that has grown by this many rows, and by a tenth, since it last looked.

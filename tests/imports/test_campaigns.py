@@ -12,7 +12,7 @@ from django.core.management import CommandError
 from annotator.agreement import of_file
 from annotator.answer_import import import_answers
 from annotator.models import Gold, Item, Round, Vote
-from annotator.projects import labelling_schema
+from annotator.projects import labelling_schema, schema_version
 from counterscope.errors import InputError
 from counterscope.tables import limits
 from counterscope.tables.answers import read_answers
@@ -236,6 +236,14 @@ def test_an_export_keeps_to_the_projects_questions_and_items(project, tmp_path):
         imported("Another")
     assert imported("Message 0 in es").items() >= {"added": 1, "items_added": 0}.items()
     assert Round.objects.get().schema.name == "stereotypes" and Vote.objects.count() == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"own_questions": True}])
+def test_questions_that_a_lead_has_edited_are_never_replaced(project, options):
+    edited = schema_version(project, labelling_schema(project).source + "# Edited\n")
+    with pytest.raises(InputError, match="QUESTION=COLUMN"):
+        import_answers(project, table(json.dumps(STUDIO), "export.json"), **options)
+    assert labelling_schema(project) == edited and not Item.objects.exists()
 
 
 def test_texts_that_come_later_leave_the_gold_as_it_was(project, csv_file):

@@ -15,7 +15,7 @@ SWITCHES = {
     "--raters-in-rows": "each row is a rater, and each column an item",
     "--join-rows": "a rater's several rows on an item are one answer",
     "--add-items": "add the items that the project lacks, even with no text",
-    "--own-questions": "use the file's questions in place of the project's, which has no round yet",
+    "--own-questions": "use the file's questions in place of a new project's built-in ones",
     "--mask": "mask @handles and links in the file's texts",
 }
 
