@@ -27,3 +27,17 @@ class StudyReport(models.Model):
     @cached_property
     def content(self) -> dict[str, Any]:
         return json.loads(self.content_json)
+
+
+class ReportPiece(models.Model):
+    """Some of a report, ready to send; see `report.pieces`."""
+
+    report = models.ForeignKey(StudyReport, models.CASCADE, related_name="pieces", db_index=False)
+    key = models.TextField()
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["report", "key"], name="each_report_piece_once")]
+
+    def __str__(self) -> str:
+        return self.key
