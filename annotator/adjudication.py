@@ -7,6 +7,8 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotator import counts, estimates
 from annotator.edits import settle_and_apply
@@ -20,7 +22,7 @@ from counterscope.core.models import Project, Role, User
 from counterscope.core.paging import exceeds
 from counterscope.errors import Conflict
 
-SETTLED = "The votes have changed, and this question no longer needs a decision."
+SETTLED = gettext_noop("The votes have changed, and this question no longer needs a decision.")
 
 
 def _rounds(project: Project) -> list[int]:
@@ -85,7 +87,7 @@ def overseen(roles: dict[str, list[str]]) -> list[str]:
     if Role.LEAD in roles:
         return []
     if Role.ADJUDICATOR not in roles:
-        raise PermissionDenied("This needs the adjudicator role.")
+        raise PermissionDenied(_("This needs the adjudicator role."))
     return roles[Role.ADJUDICATOR]
 
 
@@ -139,10 +141,10 @@ def decide(
     ):
         return last
     if now is None or not (now.queued or last):
-        raise Conflict(SETTLED, code="settled")
+        raise Conflict(_(SETTLED), code="settled")
     if seen is not None and seen != now.version:
         raise Conflict(
-            "The votes or the decision changed while you were reading. Reload to see them.", code="stale"
+            _("The votes or the decision changed while you were reading. Reload to see them."), code="stale"
         )
     hinted = bool(estimates.hints_for(row)) if hinted is None else hinted
     decision = Decision.objects.create(

@@ -9,6 +9,9 @@ from typing import Any
 from django.contrib.humanize.templatetags.humanize import ordinal
 from django.http import QueryDict
 from django.template.loader import render_to_string
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotator import schema_files
 from annotator.models import Task
@@ -20,6 +23,11 @@ KEY_ROWS = ("1234567890", "qwertyuiop", "asdfghj", "zxcvbn")
 MOST_BUTTONS = 11
 PREFIX = "q:"
 PLACES = Wording(en="{nth} choice", es="{n}.ª opción", it="{n}ª scelta")
+SHOWN_AS = {
+    "implied_statement": gettext_noop("implied statement"),
+    "reference": gettext_noop("reference"),
+    "target": gettext_noop("target"),
+}
 
 
 @dataclass
@@ -46,6 +54,13 @@ class Field:
     when: str = ""
     hidden: bool = False
     ends: tuple[str, str] = ("", "")
+    item_language: str = ""
+
+    @property
+    def language(self) -> str:
+        """That of the wording, for which English or another stands in where the item's is missing."""
+        written = self.question.label
+        return next((code for code in (self.item_language, "en", *written) if code in written), "en")
 
     @cached_property
     def html(self) -> str:
@@ -75,9 +90,18 @@ def _places(question: Question, candidates: int) -> range:
     return range(1, min(question.top or candidates, candidates) + 1)
 
 
-@lru_cache(maxsize=128)
+def shown_beside(schema: Schema, task: Task) -> list[tuple[str, str]]:
+    """The names and texts of the item's fields that stand under its message."""
+    return [(_(SHOWN_AS[name]), task.shown(name)) for name in schema.show]
+
+
 def blank_layout(schema_source: str, language: str, candidates: int) -> Layout:
     """Shared between requests, with its HTML. Not for a schema that edits items: its form has their text."""
+    return _blank_layout(schema_source, language, candidates, translation.get_language())
+
+
+@lru_cache(maxsize=256)
+def _blank_layout(schema_source: str, language: str, candidates: int, page_language: str) -> Layout:
     return layout(schema_files.parse(schema_source), Task(language=language), {}, candidates)
 
 
@@ -106,12 +130,19 @@ def layout(schema: Schema, task: Task, values: Values, candidates: int = 0) -> L
     return Layout(by_candidate, whole, _give_keys(keyed))
 
 
+def _place(at: int | None, language: str) -> str:
+    """In the item's language, like the question before it, or else in the page's."""
+    wording = PLACES.get(language) or PLACES[translation.get_language()]
+    with translation.override("en"):
+        return wording.format(n=at, nth=ordinal(at))
+
+
 def _field(question: Question, task: Task, value: Any, candidates: int, at: int | None) -> Field:
     language = task.language
-    place = f" · {PLACES[language].format(n=at, nth=ordinal(at))}" if question.type == Type.RANK else ""
+    place = f" · {_place(at, language)}" if question.type == Type.RANK else ""
     label = question.label[language] + place
     made = Field(_name(question, at), question, label, question.help[language], "radio", value=value)
-    made.ends = (question.low[language], question.high[language])
+    made.ends, made.item_language = (question.low[language], question.high[language]), language
     if question.type == Type.TEXT:
         made.control, made.original = "text", task.shown(question.edits) if question.edits else None
         made.value = value or made.original or ""
@@ -125,7 +156,9 @@ def _field(question: Question, task: Task, value: Any, candidates: int, at: int 
     elif question.points:
         made.choices = [Choice(str(point), str(point)) for point in question.points]
     else:
-        made.choices = [Choice(str(position), f"Reply {position}") for position in range(1, candidates + 1)]
+        made.choices = [
+            Choice(str(n), _("Reply %(number)s") % {"number": n}) for n in range(1, candidates + 1)
+        ]
     chosen = [str(one) for one in value] if isinstance(value, list) else [] if value is None else [str(value)]
     for choice in made.choices:
         choice.checked = choice.value in chosen

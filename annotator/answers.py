@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Round, Seat, Vote
@@ -68,14 +69,17 @@ def answer(
     # A skip holds no answer that a late request could undo.
     if is_edit and revision is not None and revision != assignment.revision:
         raise Conflict(
-            "This answer has been changed since you opened it, perhaps in another tab.", code="stale_revision"
+            _("This answer has been changed since you opened it, perhaps in another tab."),
+            code="stale_revision",
         )
     ((status, left_out),) = _standing_now(round.pk, assignment.rater_id)
     closed = status == Round.Status.CLOSED
     if round.is_training:
         tries.require_changeable(round, assignment, closed)
     if is_edit and closed:
-        raise Conflict("The round is closed, so its answers can no longer be changed.", code="round_closed")
+        raise Conflict(
+            _("The round is closed, so its answers can no longer be changed."), code="round_closed"
+        )
 
     if assignment.revision:
         assignment.text_digest, assignment.guidelines_id = slots.task.text_digest, round.guidelines_id
@@ -115,7 +119,7 @@ def skip(assignment: Assignment, *, comment: str | None = None, flagged: bool | 
     slots = Slots.lock(assignment.task_id)
     assignment = slots.by_rater[assignment.rater_id]
     if assignment.has_answer:
-        raise Conflict("You have already answered this one. You can change the answer.", code="answered")
+        raise Conflict(_("You have already answered this one. You can change the answer."), code="answered")
     remarks = _remarks(assignment, comment, flagged)
     if assignment.state != State.SKIPPED or remarks != (assignment.comment, assignment.flagged):
         assignment.slot, (assignment.comment, assignment.flagged) = None, remarks

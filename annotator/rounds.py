@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
@@ -17,6 +16,7 @@ from annotator.ordering import secret
 from annotator.projects import labelling_schema
 from annotator.sampling import sample_items
 from annotator.schemas import EDITABLE_FIELDS
+from counterscope.core.access import role_missing
 from counterscope.core.bulk import Tick, batches, paced, unwatched
 from counterscope.core.digests import seeded
 from counterscope.core.jobs.kinds import BUSY
@@ -218,7 +218,7 @@ def round_for(project: Project, roles: Collection[str], pk: int) -> Round:
     """The round, for a lead or for someone who answers or decides its questions."""
     round = get_object_or_404(Round.objects.with_training(project).select_related("schema"), pk=pk)
     if not (Role.LEAD in roles or round.role in roles or (round.makes_gold and Role.ADJUDICATOR in roles)):
-        raise PermissionDenied(f"This needs the {round.role} role, which a lead of the project can give you.")
+        raise role_missing(round.role)
     return round
 
 

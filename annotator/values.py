@@ -7,6 +7,9 @@ An answer maps each question to its value. A question asked for each candidate m
 from collections.abc import Mapping
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.utils.translation import gettext as _
+
 from annotator.schemas import Question, Schema, Type
 from counterscope.errors import InputError
 from counterscope.tables.columns import normal
@@ -20,9 +23,11 @@ def clean_text(text: Any, field: str) -> str:
     if not isinstance(text, str):
         raise InputError(f"{field}: expected a text.", field=field)
     if len(text) > LONGEST_TEXT:
-        raise InputError(f"{field}: at most {LONGEST_TEXT:,} characters fit.", field=field)
+        problem = _("at most %(most)s characters fit") % {"most": intcomma(LONGEST_TEXT)}
+        raise InputError(f"{field}: {problem}.", field=field)
     if any(char == "\0" or "\ud800" <= char <= "\udfff" for char in text):
-        raise InputError(f"{field}: the text holds a character that cannot be stored.", field=field)
+        problem = _("the text holds a character that cannot be stored")
+        raise InputError(f"{field}: {problem}.", field=field)
     return "\n".join(line.rstrip("\r") for line in text.split("\n")).strip()
 
 
@@ -58,7 +63,7 @@ def clean(schema: Schema, given: Any, candidates: int = 0, *, partial: bool = Fa
 
 
 def _fault(question: Question, problem: str, at: str = "") -> InputError:
-    where = f", reply {at}" if at else ""
+    where = _(", reply %(number)s") % {"number": at} if at else ""
     return InputError(f"{question.name}{where}: {problem}.", field=question.name)
 
 
@@ -70,12 +75,13 @@ def _settle(
     asked = question.asked(parent)
     if value in BLANKS:
         if asked and not question.optional and not partial:
-            raise _fault(question, "this question needs an answer", at)
+            raise _fault(question, _("this question needs an answer"), at)
         # Ticking nothing is an answer to an optional list; it counts against every label.
         return [] if asked and question.optional and question.type == Type.MULTI else None
     if not asked and not (partial and parent is None):
-        when = " or ".join(question.parent_values)
-        raise _fault(question, f"it is asked only when {question.parent} is {when}", at)
+        when = _(" or ").join(question.parent_values)
+        problem = _("it is asked only when %(question)s is %(values)s")
+        raise _fault(question, problem % {"question": question.parent, "values": when}, at)
     if question.type == Type.TEXT:
         return value
 
@@ -85,14 +91,15 @@ def _settle(
         raise _fault(question, "expected a list", at)
     for one in value if several else [value]:
         if isinstance(one, bool) or one not in allowed:
-            choices = ", ".join(allowed) if question.options else f"{allowed[0]} to {allowed[-1]}"
-            raise _fault(question, f"{one!r:.80} is not one of {choices}", at)
+            span = _("%(first)s to %(last)s") % {"first": allowed[0], "last": allowed[-1]}
+            gaps = {"value": f"{one!r:.80}", "choices": ", ".join(allowed) if question.options else span}
+            raise _fault(question, _("%(value)s is not one of %(choices)s") % gaps, at)
     if question.type == Type.MULTI:
         return [one for one in allowed if one in value]
     if question.type == Type.RANK:
         wanted = min(question.top or candidates, candidates)
         if not len(value) == len(set(value)) == wanted:
-            raise _fault(question, f"rank {wanted} different replies")
+            raise _fault(question, _("rank %(number)s different replies") % {"number": wanted})
         return [int(one) for one in value]
     return allowed[allowed.index(value)]
 

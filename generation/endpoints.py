@@ -6,6 +6,7 @@ from typing import Any
 import httpx
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.debug import sensitive_variables
 
 from counterscope.core import audit
@@ -19,7 +20,7 @@ NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,59}", re.ASCII)
 
 def require_administrator(user: User) -> None:
     if not user.is_superuser:
-        raise PermissionDenied("Only an administrator can see or change model endpoints.")
+        raise PermissionDenied(_("Only an administrator can see or change model endpoints."))
 
 
 @sensitive_variables()

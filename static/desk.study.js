@@ -17,7 +17,7 @@ function showRubric(question) {
   while (list?.matches("p")) list = list.nextElementSibling;
   const anchors = list?.matches("ul") ? [...list.children] : [];
   const part = (tag, className, textContent) => Object.assign(document.createElement(tag), { className, textContent });
-  document.getElementById("rubric").replaceChildren(
+  Object.assign(document.getElementById("rubric"), { lang: question.lang, dir: question.dir }).replaceChildren(
     ...(question.closest(".reply") ? [part("strong", "", `${titleOf(question)}. `)] : []),
     question.querySelector(".help").dataset.own,
     part("span", "anchors", anchors.map((anchor) => anchor.textContent).join("\u2003")),
@@ -55,8 +55,9 @@ function markChosen() {
 function showOpenings() {
   const replies = all(".reply > p");
   for (const input of all(".whole .q:is(.pick, .rank) input")) {
-    const opening = Object.assign(document.createElement("span"), { className: "opening", dir: "auto", ariaHidden: "true" });
-    opening.textContent = replies[input.value - 1].textContent.slice(0, 300);
+    const { lang, dir, textContent } = replies[input.value - 1];
+    const opening = Object.assign(document.createElement("span"), { className: "opening", lang, dir, ariaHidden: "true" });
+    opening.textContent = textContent.slice(0, 300);
     input.parentElement.append(opening);
   }
 }
@@ -87,7 +88,7 @@ desk.addEventListener("submit", (event) => {
   if (!unseen) return;
   event.preventDefault();
   event.stopPropagation();
-  complain(`Not saved yet: read ${unseen.querySelector("h2").textContent} first.`);
+  complain(worded("desk", "unread", { reply: unseen.querySelector("h2").textContent }));
   scrollBy(0, unseen.getBoundingClientRect().top - freeSpace()[0]);
 }, true);
 

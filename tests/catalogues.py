@@ -1,4 +1,4 @@
-"""The catalogues of translations. `make translations` runs this to update and compile them, without gettext."""
+"""The translations' catalogues. `make translations` runs this to update and compile them."""
 
 import io
 from functools import cache

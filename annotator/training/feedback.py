@@ -6,6 +6,7 @@ from typing import Any
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from annotator.answer_form import shown_beside
 from annotator.assignment import Desk, NoTask
 from annotator.models import Assignment, KnownItem, Round
 from annotator.schemas import Question, Type
@@ -74,7 +75,7 @@ def screen(desk: Desk, found: object) -> Screen | None:
         "feedback": feedback,
         "rows": rows,
         "task": task,
-        "shown": [(name.replace("_", " "), task.shown(name)) for name in desk.round.schema.parsed.show],
+        "shown": shown_beside(desk.round.schema.parsed, task),
         "replies": [candidate.text for candidate in candidates_as_seen(found)],
         "standing": tries.standing_of(desk),
     }

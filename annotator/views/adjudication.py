@@ -3,6 +3,8 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
 from annotator import adjudication, answer_form, answer_tables, counts, estimates
 from annotator.models import Decision, Gold
@@ -36,7 +38,9 @@ def overview(request: Request, project: Project) -> HttpResponse:
         "decided": [
             (
                 row,
-                answer_tables.describe(row.round.schema.parsed[row.question], row.task, row.value),
+                answer_tables.describe(
+                    row.round.schema.parsed[row.question], row.task, row.value, get_language()
+                ),
                 own is not None and (not own or row.task.language in own),
             )
             for row in page
@@ -55,7 +59,11 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
     languages = request.roles[Role.ADJUDICATOR]
     before = row.decision_id if row and not row.queued else None
     previous = adjudication.last_decided_by(request.user, project, languages, before)
-    context = {"title": "Adjudication", "decided": decided, "previous": previous and _url(project, previous)}
+    context = {
+        "title": _("Adjudication"),
+        "decided": decided,
+        "previous": previous and _url(project, previous),
+    }
     if row is None:
         return desk_page(
             request, "annotator/queue_empty.html", reverse("adjudicate", args=[project.slug]), context
@@ -73,14 +81,14 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
     context |= guide(request, row.round.guidelines_id, task.language) | {
         "row": row,
         "task": task,
-        "shown": [(name.replace("_", " "), task.shown(name)) for name in schema.show],
+        "shown": answer_form.shown_beside(schema, task),
         "ballots": ballots,
         "remarks": any(ballot.comment or ballot.flagged for ballot in ballots),
         "rows": answer_tables.rows(schema, task, [ballot.values for ballot in ballots], task.language),
         "proposals": [(number, text) for number, text in proposed.items() if text],
         "hints": [(one, question.wording_of(one.value, task.language)) for one in estimates.hints_for(row)],
         "form": form,
-        "left": paging.capped(adjudication.queue(project, languages)).of("question"),
+        "left": paging.capped(adjudication.queue(project, languages)),
     }
     return desk_page(request, "annotator/decision.html", _url(project, row), context)
 
@@ -101,7 +109,7 @@ def decide(request: Request, project: Project, task: int, question: str) -> Http
     if request.method != "POST":
         return _show(request, project, row) if row else redirect("adjudicate", project.slug)
     if row is None:
-        raise Conflict(adjudication.SETTLED)
+        raise Conflict(_(adjudication.SETTLED))
     value = answer_form.posted_values(row.round.schema.parsed, request.POST)[question]
     reason, seen = request.POST.get("reason", ""), request.POST.get("revision", "")
     rater, hinted = rater_for(project, request.user), "hinted" in request.POST

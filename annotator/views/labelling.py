@@ -117,7 +117,7 @@ def _show(
         # The round's time keeps a draft from meeting another installation's assignment of that number.
         "draft": f"{round.created_at.timestamp():.0f}-{found.pk}",
         "task": task,
-        "shown": [(name.replace("_", " "), task.shown(name)) for name in schema.show],
+        "shown": answer_form.shown_beside(schema, task),
         "form": form,
         # Texts only: a template that had the candidates could let their labels slip.
         "replies": list(zip((candidate.text for candidate in candidates), form.by_candidate, strict=True)),
@@ -155,13 +155,13 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
             revision = int(data["revision"]) if data.get("revision", "").isdecimal() else None
             text = data.get("text", "")
             if text not in ("", held.text_digest) and text != held.task.text_digest:  # that needs a query
-                raise Conflict("The message has changed since you opened it. Reload the page to read it.")
+                raise Conflict(_("The message has changed since you opened it. Reload the page to read it."))
             saved = answers.answer(desk.round, held, values, revision=revision, text_digest=text, **remarks)
     except Conflict as conflict:
         if conflict.code != "stale_revision":
             raise
         held.refresh_from_db()
-        advice = f"{conflict} Save again to replace it with this one, or reload to see it."
+        advice = f"{conflict} " + _("Save again to replace it with this one, or reload to see it.")
         return HttpResponse(advice, "text/plain", 409, headers={"Counterscope-Revision": held.revision})
     if desk.round.is_training and saved.has_answer:
         return _show(request, desk, saved) if request.htmx else redirect("task", pk, saved.pk)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -18,6 +18,9 @@ from counterscope.core.languages import SHARED_WITH_LEADS, keep_english
 from counterscope.core.models import Membership, Project, Role, User
 from counterscope.core.prepared import prepared
 from counterscope.errors import InputError
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
 
 View = Callable[..., HttpResponseBase]
 
@@ -56,14 +59,18 @@ def require(user: User, project_id: int, role: str | None) -> dict[str, list[str
     if not roles:
         raise Http404
     if role and role not in roles:
-        said = _("This needs the {role} role, which a lead of the project can give you.")
-        raise PermissionDenied(format_lazy(said, role=ROLE_NAMES[role]))
+        raise role_missing(role)
     return roles
 
 
-def require_administrator(user: User, act: str) -> None:
+def role_missing(role: str) -> PermissionDenied:
+    said = _("This needs the {role} role, which a lead of the project can give you.")
+    return PermissionDenied(format_lazy(said, role=ROLE_NAMES[role]))
+
+
+def require_administrator(user: User, act: "StrOrPromise") -> None:
     if not user.is_superuser:
-        raise PermissionDenied(f"Only an administrator can {act}.")
+        raise PermissionDenied(format_lazy(_("Only an administrator can {act}."), act=act))
 
 
 def may_create_projects(user: User) -> bool:

@@ -54,7 +54,7 @@ def languages(codes: list[str]) -> str:
 
 @register.filter
 def spoken(codes: list[str]) -> str:
-    """`languages` in the page's language, and so for nothing that is stored. Django's catalogue has the names."""
+    """`languages` in the page's language, so never to be stored. Django's catalogue has the names."""
     return ", ".join(map(language, codes)) or gettext("every language")
 
 

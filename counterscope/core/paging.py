@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import QueryDict
@@ -33,6 +34,9 @@ class Capped:
 
     def __bool__(self) -> bool:
         return bool(self.number)
+
+    def __str__(self) -> str:
+        return f"{intcomma(self.number)}{'+' * self.more}"
 
     def of(self, noun: str) -> str:
         said = counted(self.number, noun)

@@ -6,6 +6,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy as _
 
 from counterscope.core import access, audit
 from counterscope.core.access import Request, project_view
@@ -39,6 +40,6 @@ def project_log(request: Request, project: Project) -> HttpResponse:
 
 
 def site_log(request: Request) -> HttpResponse:
-    access.require_administrator(request.user, "read the site's log")
+    access.require_administrator(request.user, _("read the site's log"))
     administrators = User.objects.filter(is_superuser=True)
     return render(request, "site/site_audit.html", _context(request, None, administrators))
