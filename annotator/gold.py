@@ -62,7 +62,7 @@ def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
     fitted = {}
     if hints or rule in estimates.MODELS:
         fitted = estimates.current(tasks, answers)
-        estimates.mark_outdated(task for task in tasks if task.pk not in fitted and answers[task.pk])
+        estimates.mark_outdated(task for task in tasks if task.pk not in fitted and task.answers)
 
     schema, rows = round.schema.parsed, []
     for task in tasks:
@@ -71,7 +71,7 @@ def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
         given = [*by_rater.values(), *[{}] * (task.answers - len(by_rater))]
         ruled = {name: decision.value for name, decision in rulings.items()}
         model = None
-        if rule in estimates.MODELS and (by_rater or task.pk in fitted):
+        if rule in estimates.MODELS:
             model = gold_rule.Model(Source(rule), fitted.get(task.pk, {}).get(rule))
         for name, outcome in gold_rule.resolve(schema, given, task.overlap, ruled, model).items():
             votes = sorted((rater, values[name]) for rater, values in by_rater.items() if name in values)

@@ -1,5 +1,6 @@
 """From a stored report to what the pages and the API show: names, wordings and pictures."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.utils.safestring import SafeString
 from annotator.models import Difference, QualityReport, Rater, RaterQuality, Task
 from annotator.quality import charts, figures, stored, wording
 from annotator.schemas import Question, Schema
-from counterscope.core.formats import counted, figure
+from counterscope.core.formats import counted, figure, joined
 from counterscope.measures import kappa, suspects
 
 Data = dict[str, Any]
@@ -43,9 +44,8 @@ def _bias_picture(one: Data, question: Question, flags: Sequence[Data]) -> SafeS
         )
         for row in one["bias"]
     ]
-    scale = (
-        (question.points[0], question.points[-1]) if question.points and question.level != "nominal" else None
-    )
+    points = question.points or range(len(question.domain))  # ordered choices count from 0
+    scale = None if question.level == "nominal" else (points[0], points[-1])
     return charts.pairs(rows, f"Answers to {question.name}, beside the others' on the same items", scale)
 
 
@@ -115,6 +115,15 @@ def _kappa_picture(one: Data) -> SafeString:
     return charts.heat_map([names[pk] for pk in order], cells, f"{said} Each rater's page lists their pairs.")
 
 
+def _notes(coefficients: Sequence[Data], question: Question) -> list[str]:
+    """Each note once, after the labels that it is about."""
+    about = defaultdict(list)
+    for row in coefficients:
+        for note in row["notes"]:
+            about[note].append(question.wording_of(row["label"]))
+    return [f"{joined(labels)}: {note}" if any(labels) else note for note, labels in about.items()]
+
+
 def question_pictures(one: Data, schema: Schema) -> Data:
     found, question = one["kappa"], schema[one["question"]]
     spread = found["raters"] > len(found["busiest"]) and found["counted"]
@@ -122,7 +131,7 @@ def question_pictures(one: Data, schema: Schema) -> Data:
         "asked": question.label["en"],
         "coefficients": [row | {"label": question.wording_of(row["label"])} for row in one["coefficients"]],
         "multilabel": any(row["label"] is not None for row in one["coefficients"]),
-        "notes": list(dict.fromkeys(note for row in one["coefficients"] for note in row["notes"])),
+        "notes": _notes(one["coefficients"], question),
         "confusion_picture": one["units"] and _confusion_picture(one, schema),
         "kappa_picture": one["units"] and _kappa_picture(one),
         "histogram": spread

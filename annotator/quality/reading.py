@@ -46,7 +46,7 @@ def tasks_heard(round: Round) -> Iterator[Heard]:
         for task, rater, on, name, text in votes.values_list("task", "rater", "candidate", "question", VALUE):
             if rater in tasks[task].times:  # or it came between the two queries
                 tasks[task].votes.append((rater, on, name, parsed(text)))
-        yield from (task for task in tasks.values() if task.times)
+        yield from (task for task in tasks.values() if task.answers)
 
 
 def numbers(collected: "array[int]") -> Ints:

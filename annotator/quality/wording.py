@@ -14,8 +14,8 @@ Data = dict[str, Any]
 MOST_NAMED = 4
 NO_TIMES = "Imported answers have no times, so neither time for an item nor drift can be shown for them."
 TOO_LITTLE = (
-    f"That takes {suspects.FEWEST_ANSWERS} items shared with at least two others: between two people, "
-    "nothing shows whose the difference is."
+    f"That takes {suspects.FEWEST_ANSWERS} shared items, and two colleagues who are not flagged: between two "
+    "people, nothing shows whose the difference is."
 )
 
 
@@ -57,10 +57,10 @@ def of_raters(report: QualityReport, schema: Schema) -> str:
             f"None of the {counted(tested, 'rater')} stands out from the others on the same items.{untested}"
         )
     named = stored.raters_of(report).filter(flagged=True)[:MOST_NAMED]
-    each = " ".join(f"{row.rater.name} {concern(row.summary['flags'], schema)}." for row in named)
-    more = f" The table has {flagged - MOST_NAMED:,} more." * (flagged > MOST_NAMED)
+    each = "".join(f"\n{row.rater.name} {concern(row.summary['flags'], schema)}." for row in named)
+    more = f"\nThe table has {flagged - MOST_NAMED:,} more." * (flagged > MOST_NAMED)
     need = "needs" if flagged == 1 else "need"
-    return f"{flagged:,} of {counted(raters, 'rater')} {need} attention. {each}{more}{untested}"
+    return f"{flagged:,} of {counted(raters, 'rater')} {need} attention.{untested}{each}{more}"
 
 
 def of_rater(row: RaterQuality, schema: Schema) -> str:

@@ -63,7 +63,7 @@ class Flag:
 
 @dataclass(frozen=True)
 class Screening:
-    """`tested` has the raters for whom at least one test could be made."""
+    """`tested` has the flagged raters, and those who could still be tested without them."""
 
     flags: list[Flag]
     tested: set[int]
@@ -89,7 +89,7 @@ def screen(sheets: Mapping[str, Sheet]) -> Screening:
         sheets = {name: one.only(one.panel.sizes[one.panel.units] > 1) for name, one in sheets.items()}
         company = {name: _company(sheet.panel) for name, sheet in sheets.items() if len(sheet.sittings)}
         tests = [test for name in company for test in _tests(name, sheets[name], company[name])]
-        tested.update(rater for test in tests for rater in np.flatnonzero(np.isfinite(test.p)).tolist())
+        tested = {rater for test in tests for rater in np.flatnonzero(np.isfinite(test.p)).tolist()}
         family = max(family, sum(int(np.isfinite(test.p).sum()) for test in tests))
         found = [flag for test in tests for flag in _flags(test, sheets[test.question].panel, family)]
         if not found:
@@ -97,7 +97,7 @@ def screen(sheets: Mapping[str, Sheet]) -> Screening:
         plainest = _plainest(found, sum(company.values()))
         flags += _diagnosed([flag for flag in found if flag.rater in plainest], sheets)
         sheets = {name: one.only(~np.isin(one.panel.raters, plainest)) for name, one in sheets.items()}
-    return Screening(flags, tested)
+    return Screening(flags, tested | {flag.rater for flag in flags})
 
 
 def _company(panel: Panel) -> Any:

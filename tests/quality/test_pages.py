@@ -34,7 +34,7 @@ def site(client):
 
 
 def sentence(page):
-    return re.search(r'id="attention">(.*?)</p>', page)[1]
+    return re.search(r'id="attention">(.*?)</p>', page, re.DOTALL)[1]
 
 
 def test_the_pages_point_at_the_careless_and_the_biased_rater_and_at_no_one_else(site):
