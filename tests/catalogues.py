@@ -18,6 +18,18 @@ KEYWORDS = extract.DEFAULT_KEYWORDS | {
     "pgettext_lazy": ((1, "c"), 2),
 }
 
+# Django's own messages that its catalogues lack, misspell or word formally. Ours take their place.
+REWORDED = [
+    "Please enter a correct %(username)s and password. Note that both fields may be case-sensitive.",
+    "Your old password was entered incorrectly. Please enter it again.",
+    "Enter a valid username. This value may contain only letters, numbers, and @/./+/-/_ characters.",
+    (
+        "This password is too short. It must contain at least %d character.",
+        "This password is too short. It must contain at least %d characters.",
+    ),
+    ("an hour ago", "%(count)s\xa0hours ago"),
+]
+
 
 def languages():
     return [code for code, _ in settings.LANGUAGES if code != settings.LANGUAGE_CODE]
@@ -41,7 +53,8 @@ def _sources():
 def marked():
     """Each marked string, as its context and its id. That of a plural is both its forms."""
     found = (extract.extract("python", io.BytesIO(source.encode()), KEYWORDS) for source in _sources())
-    return list(dict.fromkeys((context, id) for one in found for _, id, _, context in one))
+    ours = [(context, id) for one in found for _, id, _, context in one]
+    return list(dict.fromkeys([*ours, *((None, id) for id in REWORDED)]))
 
 
 def read(language):
