@@ -30,8 +30,10 @@ def _rounds(project: Project) -> list[int]:
     return [round.pk for round in Round.objects.of(project).only("kind") if round.makes_gold]
 
 
-def _gold(rounds: list[int], languages: list[str]) -> QuerySet[Gold]:
+def _gold(rounds: list[int], languages: list[str], avoided: Sequence[str] = ()) -> QuerySet[Gold]:
+    """`avoided` are the target groups that the adjudicator has opted out of."""
     rows = Gold.objects.filter(round__in=rounds)
+    rows = rows.exclude(task__item__target__in=avoided) if avoided else rows
     rows = rows.filter(task__language__in=languages) if languages else rows
     return rows.select_related("task__item", "round__schema", "decision").order_by("task", "pk")
 
@@ -41,18 +43,22 @@ def reachable(project: Project, languages: list[str]) -> QuerySet[Gold]:
     return _gold(_rounds(project), languages).filter(Q(queued=True) | Q(decision__isnull=False))
 
 
-def queue(project: Project, languages: list[str]) -> QuerySet[Gold]:
-    return _gold(_rounds(project), languages).filter(queued=True)
+def queue(project: Project, languages: list[str], avoided: Sequence[str] = ()) -> QuerySet[Gold]:
+    return _gold(_rounds(project), languages, avoided).filter(queued=True)
 
 
-def decided(project: Project, languages: list[str]) -> QuerySet[Gold]:
+def decided(project: Project, languages: list[str], avoided: Sequence[str] = ()) -> QuerySet[Gold]:
     """Latest first."""
-    return _gold(_rounds(project), languages).filter(decision__isnull=False).order_by("-decision")
+    return _gold(_rounds(project), languages, avoided).filter(decision__isnull=False).order_by("-decision")
 
 
-def first_in_queue(project: Project, languages: list[str], from_task: int = 0) -> Gold | None:
+def first_in_queue(
+    project: Project, languages: list[str], from_task: int = 0, avoided: Sequence[str] = ()
+) -> Gold | None:
     """A round at a time, since the index holds each round's queue in order and nothing need be sorted."""
-    queues = (_gold([pk], languages).filter(queued=True, task__gte=from_task) for pk in _rounds(project))
+    queues = (
+        _gold([pk], languages, avoided).filter(queued=True, task__gte=from_task) for pk in _rounds(project)
+    )
     firsts = [found for rows in queues for found in rows.values_list("task", "pk")[:1]]
     return queue(project, []).filter(pk=min(firsts)[1]).first() if firsts else None
 

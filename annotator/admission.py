@@ -3,13 +3,14 @@
 A gate that is off costs no query, since its switch is on a row that the labelling loop has loaded.
 """
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from annotator.care import caps, consent
+from annotator.care import caps, consent, preferences
 from annotator.crowd import places, quota
 from annotator.raters import rater_for
 from annotator.training import tries
-from counterscope.core.models import Project, User
+from counterscope.core.models import Project, Role, User
 
 if TYPE_CHECKING:
     from annotator.assignment import Desk
@@ -35,3 +36,11 @@ def check_adjudicator(project: Project, user: User, *, capped: bool = True) -> N
         consent.require(project, rater_id)
         if capped:
             caps.require_room(project, rater_id)
+
+
+def check_overseer(project: Project, user: User, roles: Collection[str]) -> list[str]:
+    """For the list of decisions, which a lead sees whole. Returns the groups to leave out of it."""
+    if Role.LEAD in roles:
+        return []
+    check_adjudicator(project, user, capped=False)
+    return preferences.of_user(project, user).avoided

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from annotator import adjudication, assignment, item_pages, progress
+from annotator.care import preferences
 from annotator.counts import Counts, are_many, figure
 from annotator.models import Round
 from annotator.progress import RoundProgress
@@ -44,7 +45,8 @@ class Duty:
 def duties(project: Project, user: User, roles: dict[str, list[str]]) -> list[Duty]:
     """What this person can work on now."""
     found = []
-    for round in Round.objects.of(project).filter(role__in=list(roles)).exclude(status=Round.Status.CLOSED):
+    own = Round.objects.with_training(project).filter(role__in=list(roles))
+    for round in own.exclude(status=Round.Status.CLOSED):
         desk = assignment.desk_in(user, round.pk)
         if desk.languages:
             tally, paused = assignment.tally(desk), round.status == Round.Status.PAUSED
@@ -59,7 +61,8 @@ def duties(project: Project, user: User, roles: dict[str, list[str]]) -> list[Du
                 Duty(round.name, f"{tally.answered:,} answered, {rest}", action, url, waiting, round.pk)
             )
     if Role.ADJUDICATOR in roles:
-        left = capped(adjudication.queue(project, roles[Role.ADJUDICATOR]))
+        avoided = preferences.of_user(project, user).avoided
+        left = capped(adjudication.queue(project, roles[Role.ADJUDICATOR], avoided))
         url = reverse("adjudicate" if left else "adjudication", args=[project.slug])
         state = f"{left.of('question')} to decide"
         found.append(Duty("Adjudication", state, "Decide" if left else "Decisions", url, bool(left)))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
@@ -9,9 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator import adjudication, estimates
+from annotator import adjudication, admission, estimates
 from annotator.api.counting import CountedSerializer, counted, counted_replies
 from annotator.api.labelling import ShownItemSerializer
+from annotator.care import preferences
 from annotator.counts import Counts
 from annotator.models import Gold
 from annotator.raters import rater_for
@@ -86,7 +88,11 @@ class Undecided(APIView):
     def get(self, request: Request, slug: str) -> Response:
         """The questions that wait for an adjudicator, with the answers and no names."""
         project, roles = project_of(request, slug, Role.ADJUDICATOR)
-        return page_of(request, adjudication.queue(project, roles[Role.ADJUDICATOR]), UndecidedSerializer)
+        admission.check_adjudicator(project, user_of(request))
+        avoided = preferences.of_user(project, user_of(request)).avoided
+        return page_of(
+            request, adjudication.queue(project, roles[Role.ADJUDICATOR], avoided), UndecidedSerializer
+        )
 
 
 @extend_schema(tags=["adjudication"])
@@ -105,7 +111,10 @@ class Decisions(APIView):
     def get(self, request: Request, slug: str) -> Response:
         """The decisions that hold, latest first. It is for leads and adjudicators."""
         project, roles = project_of(request, slug, None)
-        rows = adjudication.decided(project, adjudication.overseen(roles))
+        languages = adjudication.overseen(roles)
+        rows = adjudication.decided(
+            project, languages, admission.check_overseer(project, user_of(request), roles)
+        )
         return page_of(
             request, rows.select_related("decision__rater", "task__round__schema"), DecidedSerializer
         )
@@ -122,7 +131,11 @@ class Decide(APIView):
     @extend_schema(operation_id="get_question_to_decide", responses=replies(CaseSerializer))
     def get(self, request: Request, slug: str, task: int, question: str) -> Response:
         """A question that waits or has been decided, with its answers."""
-        return Response(CaseSerializer(_case(request, slug, task, question)).data)
+        row, user = _case(request, slug, task, question), user_of(request)
+        admission.check_adjudicator(row.round.project, user, capped=row.queued)
+        if row.task.item.target in preferences.of_user(row.round.project, user).avoided:
+            raise Http404
+        return Response(CaseSerializer(row).data)
 
     @extend_schema(operation_id="decide", request=DecisionSerializer, responses=replies(DecisionSerializer))
     def put(self, request: Request, slug: str, task: int, question: str) -> Response:

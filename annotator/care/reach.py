@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from annotator import adjudication, team
 from annotator.models import Preferences
+from counterscope.core.models import Project, Role
 
 
 @dataclass(frozen=True)
@@ -31,3 +33,15 @@ def crews(project_id: int, people: list[int]) -> list[Crew]:
         for without, some in targets.items()
     ]
     return [Crew(people, ~Q(item__target__in=list(avoiders)) if avoiders else Q(), []), *fewer]
+
+
+def without_adjudicator(project: Project, languages: list[str]) -> list[tuple[str, list[str]]]:
+    """Each language in which questions wait about groups that all its adjudicators have opted out of."""
+    found = []
+    for code in languages:
+        people = [user.pk for user in team.members_for(project.pk, Role.ADJUDICATOR, code)]
+        waiting = adjudication.queue(project, [code])
+        shunned = [target for crew in crews(project.pk, people) if not crew.people for target in crew.targets]
+        if stuck := [target for target in shunned if waiting.filter(task__item__target=target).exists()]:
+            found.append((code, stuck))
+    return found

@@ -6,15 +6,16 @@ from django.urls import reverse
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from annotator import adjudication, answer_form, answer_tables, counts, estimates
+from annotator import adjudication, admission, answer_form, answer_tables, counts, estimates
+from annotator.care import preferences, reach
 from annotator.models import Decision, Gold
 from annotator.raters import rater_for
 from annotator.schemas import Schema, Type
-from annotator.views.labelling import desk_page, guide
+from annotator.views.labelling import desk_page, guide, refusal_page
 from counterscope.core import paging
 from counterscope.core.access import Request, project_view
 from counterscope.core.models import Project, Role
-from counterscope.errors import Conflict
+from counterscope.errors import Conflict, Refused
 
 
 def _url(project: Project, row: Gold | Decision) -> str:
@@ -24,8 +25,15 @@ def _url(project: Project, row: Gold | Decision) -> str:
 @project_view(None)
 def overview(request: Request, project: Project) -> HttpResponse:
     own, languages = request.roles.get(Role.ADJUDICATOR), adjudication.overseen(request.roles)
-    waiting = adjudication.waiting(counts.of(request), languages)
-    decided = adjudication.decided(project, languages)
+    try:
+        avoided = admission.check_overseer(project, request.user, request.roles)
+    except Refused as refusal:
+        return refusal_page(request, refusal, request.path, {"title": _("Adjudication")})
+    waiting, chosen = (
+        adjudication.waiting(counts.of(request), languages),
+        preferences.of_user(project, request.user),
+    )
+    decided = adjudication.decided(project, languages, avoided)
     outline = paging.outline(decided.values_list("pk", flat=True), paging.page_number(request.GET), 25)
     page = paging.filled(
         outline, Gold.objects.select_related("task__item", "round__schema", "decision__rater")
@@ -33,7 +41,10 @@ def overview(request: Request, project: Project) -> HttpResponse:
     context = {
         "counting": waiting is None,
         "waiting": list((waiting or {}).items()),
-        "mine": own is not None and adjudication.queue(project, own).exists(),
+        "mine": own is not None and adjudication.queue(project, own, chosen.avoided).exists(),
+        "shunned": reach.without_adjudicator(project, list(waiting or ()))
+        if Role.LEAD in request.roles
+        else [],
         "page": page,
         "decided": [
             (
@@ -42,6 +53,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
                     row.round.schema.parsed[row.question], row.task, row.value, get_language()
                 ),
                 own is not None and (not own or row.task.language in own),
+                preferences.veils(chosen, row.task),
             )
             for row in page
         ],
@@ -49,10 +61,11 @@ def overview(request: Request, project: Project) -> HttpResponse:
     return render(request, "annotator/adjudication.html", context)
 
 
-def _following(project: Project, languages: list[str], task_id: int, stay: bool) -> Gold | None:
+def _following(request: Request, project: Project, task_id: int, stay: bool) -> Gold | None:
     """The next in the queue, going round. With `stay`, the same task's other questions come first."""
-    onward = adjudication.first_in_queue(project, languages, task_id if stay else task_id + 1)
-    return onward or adjudication.first_in_queue(project, languages)
+    languages, avoided = request.roles[Role.ADJUDICATOR], preferences.of_user(project, request.user).avoided
+    onward = adjudication.first_in_queue(project, languages, task_id if stay else task_id + 1, avoided)
+    return onward or adjudication.first_in_queue(project, languages, 0, avoided)
 
 
 def _show(request: Request, project: Project, row: Gold | None, decided: bool = False) -> HttpResponse:
@@ -64,6 +77,11 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
         "decided": decided,
         "previous": previous and _url(project, previous),
     }
+    try:
+        admission.check_adjudicator(project, request.user, capped=bool(row and row.queued))
+    except Refused as refusal:
+        return refusal_page(request, refusal, reverse("adjudicate", args=[project.slug]), context)
+    chosen = preferences.of_user(project, request.user)
     if row is None:
         return desk_page(
             request, "annotator/queue_empty.html", reverse("adjudicate", args=[project.slug]), context
@@ -88,7 +106,8 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
         "proposals": [(number, text) for number, text in proposed.items() if text],
         "hints": [(one, question.wording_of(one.value, task.language)) for one in estimates.hints_for(row)],
         "form": form,
-        "left": paging.capped(adjudication.queue(project, languages)),
+        "left": paging.capped(adjudication.queue(project, languages, chosen.avoided)),
+        "veiled": chosen.blur,
     }
     return desk_page(request, "annotator/decision.html", _url(project, row), context)
 
@@ -96,9 +115,7 @@ def _show(request: Request, project: Project, row: Gold | None, decided: bool = 
 @project_view(Role.ADJUDICATOR)
 def next_question(request: Request, project: Project) -> HttpResponse:
     after = request.GET.get("after", "")
-    row = _following(
-        project, request.roles[Role.ADJUDICATOR], int(after[:15]) if after.isdecimal() else 0, False
-    )
+    row = _following(request, project, int(after[:15]) if after.isdecimal() else 0, False)
     return redirect(_url(project, row)) if row and not request.htmx else _show(request, project, row)
 
 
@@ -107,7 +124,9 @@ def decide(request: Request, project: Project, task: int, question: str) -> Http
     languages = request.roles[Role.ADJUDICATOR]
     row = adjudication.reachable(project, languages).filter(task=task, question=question).first()
     if request.method != "POST":
-        return _show(request, project, row) if row else redirect("adjudicate", project.slug)
+        if row is None or row.task.item.target in preferences.of_user(project, request.user).avoided:
+            return redirect("adjudicate", project.slug)
+        return _show(request, project, row)
     if row is None:
         raise Conflict(_(adjudication.SETTLED))
     value = answer_form.posted_values(row.round.schema.parsed, request.POST)[question]
@@ -116,4 +135,4 @@ def decide(request: Request, project: Project, task: int, question: str) -> Http
     adjudication.decide(row, rater, value, reason=reason, seen=seen, hinted=hinted)
     if not request.htmx:
         return redirect("adjudicate", project.slug)
-    return _show(request, project, _following(project, languages, task, True), decided=True)
+    return _show(request, project, _following(request, project, task, True), decided=True)
