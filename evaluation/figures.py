@@ -12,7 +12,6 @@ from evaluation.judges import stored as judged
 from evaluation.judges.counts import counts_of
 from evaluation.metrics.overview import overview
 from evaluation.models import Judge, Study
-from evaluation.report.warnings import study_notes
 from evaluation.sources import study_source
 from generation.figures import read
 from generation.outputs import current_outputs
@@ -44,7 +43,7 @@ def of_judges(counts: Counts, judges: list[Judge]) -> list[dict[str, Any] | None
 @figure("study results", "the study’s results")
 def _study(project: Project, round_id: int) -> dict[str, Any]:
     source = study_source(Study.objects.get(round=round_id))
-    return {"tables": [asdict(table) for table in results.of_source(source)], "notes": study_notes(source)}
+    return {"tables": [asdict(table) for table in results.of_source(source)], "notes": source.study_notes}
 
 
 def of_study(counts: Counts, study: Study) -> dict[str, Any] | None:

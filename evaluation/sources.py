@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import fmean
 
+from annotator.agreement.caveats import caveats
 from annotator.models import Candidate, Round
 from annotator.schemas import Question, Schema, Type
 from annotator.votes import human_votes
+from counterscope.core.formats import counted
 from counterscope.core.models import Project
 from counterscope.tables.scores import LENGTH, ScoreRow
 from evaluation.comparisons.pairing import Group, Key, text_unit
@@ -62,6 +64,22 @@ class Source:
     @property
     def correction(self) -> str:
         return "bh" if self.kind == "metrics" else "holm"
+
+    @cached_property
+    def study_notes(self) -> list[str]:
+        assert self.study
+        notes = caveats(self.study.round)
+        if self.study.imported_from:
+            notes.append("Its sampling, blinding and guidelines are not on record here, as it was imported.")
+        if stale := stale_ids(self.study.round.project, self.outputs.values()):
+            replies = counted(len(stale), scored.REPLIES)
+            notes.append(f"Made from a text or labels that have changed since: {replies}.")
+        if self.replaced:
+            notes.append(
+                f"Newer replies have replaced those that were rated in {', '.join(self.replaced)}. "
+                "The metrics and the judges' means are of the newer ones."
+            )
+        return notes
 
     def groups(self, keep: Callable[[ScoreRow], bool] | None = None) -> dict[Cell, Group]:
         cells: dict[Cell, list[ScoreRow]] = defaultdict(list)
@@ -149,8 +167,16 @@ class Evidence:
         return [source for source in (self.metrics, self.judges, *self.studies) if source.rows]
 
     @cached_property
+    def _coverages(self) -> list[scored.Coverage]:
+        return scored.coverage(self.project, self.outputs)
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        return scored.gaps(self.project, self.outputs, self._coverages)
+
+    @cached_property
     def metrics(self) -> Source:
-        scores = scored.scores_of(self.project, self.outputs)
+        scores = scored.merged(self._coverages, scored.imported(self.project), self.outputs)
         present = {name for values in scores.values() for name in values}
         direction = dict.fromkeys(scored.METRICS, 1) | {"entailment": -1, LENGTH: 0}
         found = {

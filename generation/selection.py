@@ -8,6 +8,7 @@ from typing import Any
 from annotator.items import ItemFinder
 from annotator.models import Item
 from annotator.sampling import sample_items
+from counterscope.core.bulk import batches
 from counterscope.core.models import Project
 from counterscope.errors import InputError
 from counterscope.tables.languages import language_name
@@ -39,10 +40,12 @@ def choose_subjects(
 
     An item that one condition cannot answer is left out of all, so that conditions stay paired.
     """
-    items = _candidates(project, selection)
     # Labels first: "no stereotype" says more than the missing statement that follows from it.
     needed = dict.fromkeys(name for template in templates for name in template.field_names)
-    values = values_of(project, items, sorted(needed, key=lambda name: name in ITEM_FIELDS))
+    names = sorted(needed, key=lambda name: name in ITEM_FIELDS)
+    items, values = _candidates(project, selection, names), {}
+    for batch in batches(items):  # so that only one batch's gold is in memory
+        values |= values_of(project, batch, names)
     borrowed = borrowed_labels(project, templates, sorted({item.language for item in items}), seed)
     shuffled = {template.name for template in templates if template.shuffled}
 
@@ -64,6 +67,7 @@ def choose_subjects(
         usable = sample_items(usable, selection.sample, selection.sample_seed)
     elif selection.limit:
         usable = _first(usable, selection.limit)
+    usable = [item for ids in batches(one.pk for one in usable) for item in Item.objects.filter(pk__in=ids)]
     subjects = [
         Subject(item=item, message=item.text, values=values[item.pk], borrowed=borrowed[item.pk])
         for item in sorted(usable, key=lambda item: (item.language, item.pk))
@@ -94,10 +98,12 @@ def check_selection(project: Project, selection: Selection) -> None:
             raise InputError(f"The project has no item with the id {listed(unknown, 10)}.", field=field)
 
 
-def _candidates(project: Project, selection: Selection) -> list[Item]:
+def _candidates(project: Project, selection: Selection, names: Sequence[str]) -> list[Item]:
+    """Without their texts, but with the named fields."""
     items = Item.objects.of(project).filter(language__in=selection.languages or project.languages)
-    wanted = set(selection.ids)
-    return [item for item in items.order_by("pk") if not wanted or item.key in wanted]
+    items = items.only("key", "language", "parallel_id", "twin_key", "target", *set(names) & set(ITEM_FIELDS))
+    parts = [items.filter(key__in=keys) for keys in batches(set(selection.ids))] or [items]
+    return sorted((item for part in parts for item in part.iterator()), key=lambda item: item.pk)
 
 
 def _first(items: list[Item], size: int) -> list[Item]:

@@ -2,8 +2,10 @@
 
 Requests take turns with the floor, so that both meet the same load on the machine. Each page is timed once
 its stored counts are in. "First" is its first request, and "Counted" how long the jobs then took.
+The campaign gets 22,000 replies, with scores, judgements and a study, and their API is timed too.
 """
 
+import json
 import re
 import time
 from collections import defaultdict
@@ -18,6 +20,7 @@ FILTERS = [
     *(f"show={state}" for state in SHOWN),
     *("show=commented&page=last", "show=undecided&page=last", "language=es&target=Group+2&show=unanswered"),
 ]
+OUTPUT_FILTERS = ["page=14", "language=es&condition=C", "experiment=1", "show=cut_off", "show=stale"]
 IN_PROJECT = [
     "",
     *(f"items/?{query}".removesuffix("?") for query in FILTERS),
@@ -28,15 +31,38 @@ IN_PROJECT = [
     *("adjudication/", "adjudication/1/scope/", "adjudication/next/?after={middle}"),
     *("statements/", "statements/extracted/", "statements/changes/", "statements/extractors/new/"),
     *("experiments/", "experiments/new/", "experiments/conditions/", "experiments/try/"),
-    *("outputs/", "outputs/import/", "metrics/", "judges/", "studies/", "report/"),
+    *("experiments/1/", "outputs/", *(f"outputs/?{query}" for query in OUTPUT_FILTERS), "outputs/1/"),
+    *("outputs/import/", "metrics/", "judges/", "judges/1/", "studies/", "studies/2/", "report/"),
     *("exports/", "jobs/", "audit/", "delete/"),
 ]
+API = "/api/v1/projects/big/"
+IN_API = [
+    *(
+        "report/",
+        "report/tables/tests/?page=9",
+        "statements/",
+        "statements/extracted/",
+        "statements/changes/",
+    ),
+    *("conditions/", "experiments/", "experiments/1/", "experiments/1/summary/"),
+    *("outputs/", *(f"outputs/?{query}" for query in OUTPUT_FILTERS), "outputs/1/", "outputs/summary/"),
+    *("metrics/", "judges/", "judges/1/", "judges/1/coverage/", "judges/1/failures/"),
+    *("studies/", "studies/2/", "studies/2/results/"),
+]
+# The pages' previews call the same functions. Each may leave a long job, so they get fewer turns.
+PREVIEW_TURNS = 3
+PREVIEWS = {
+    f"{API}experiments/ (dry run)": {"models": ["simulated/writer-0"], "sample": 100},
+    f"{API}studies/ (dry run)": {"name": "next", "model": "simulated/writer-1"},
+    f"{API}judges/ (dry run)": {"models": ["simulated/writer-3"]},
+}
 # A job's box, or the note on stored counts, while it waits for the job.
 POLLING = re.compile(r'hx-get="(/p/big/jobs/\d+/)"')
 
 
 def paths(items):
-    return ["/", *(f"/p/big/{path}".format(middle=items // 2 + 1) for path in IN_PROJECT)]
+    pages = [f"/p/big/{path}".format(middle=items // 2 + 1) for path in IN_PROJECT]
+    return ["/", *pages, *(API + path for path in IN_API), *PREVIEWS]
 
 
 def main():
@@ -46,19 +72,23 @@ def main():
     given = parser.parse_args()
     times, rows = defaultdict(list), []
     with bench.serving(given.items, given, workers=True) as site:
+        bench.python(site, "-m", "benchmarks.web.replies")
         (lead,) = bench.sign_in(site, ["lead"])
+        added = bench.python(site, "manage.py", "add_member", "big", "lead", "--role", "lead", "--json")
+        lead.headers["Authorization"] = f"Token {json.loads(added)['token']}"
         for path in filter(re.compile(given.only).search, paths(given.items)):
-            if path.endswith(("agreement/", "report/")):
-                compute(lead, path)
-            first, page = lead.request(path)
+            if path.endswith("agreement/") or "/report/" in path:
+                compute(lead, path if path.startswith("/p/") else "/p/big/report/")
+            first, page = ask(lead, path)
             if 'class="error"' in page:
                 raise RuntimeError(f"{path} refused its filters.")
             counted = wait_for_jobs(lead, page)
-            lead.request(path)
-            for _ in range(TURNS):
+            if path not in PREVIEWS:
+                ask(lead, path)
+            for _ in range(PREVIEW_TURNS if path in PREVIEWS else TURNS):
                 times[path, "floor"].append(lead.floor())
                 # A page that has a count made again is timed too, but no page beside that job.
-                seconds, page = lead.request(path, htmx="/next/" in path)
+                seconds, page = ask(lead, path)
                 times[path, "page"].append(seconds)
                 wait_for_jobs(lead, page)
             floor, median = (bench.median(times[path, which]) for which in ("floor", "page"))
@@ -70,6 +100,21 @@ def main():
     over = [path for path, ratio in rows if ratio > LIMIT]
     print("\nThe slowest: {} at {:.1f} times the floor.".format(*max(rows, key=lambda row: row[1])))
     print(f"Over {LIMIT} times: {', '.join(over) or 'none'}.")
+
+
+def ask(lead, path):
+    """The seconds, and the page. For the API, in place of a page, what watches the job of a 202."""
+    if not path.startswith(API):
+        return lead.request(path, htmx="/next/" in path)
+    body = json.dumps(PREVIEWS[path] | {"dry_run": True}).encode() if path in PREVIEWS else None
+    headers, began = lead.headers | {"Content-Type": "application/json"}, time.perf_counter()
+    lead.connection.request("POST" if body else "GET", path.split()[0], body, headers)
+    response = lead.connection.getresponse()
+    response.read()
+    seconds = time.perf_counter() - began
+    if response.status not in (200, 202):
+        raise RuntimeError(f"{path} answered {response.status}")
+    return seconds, f'hx-get="{response.headers.get("Location", "").replace(API, "/p/big/")}"'
 
 
 def compute(lead, path):

@@ -12,17 +12,16 @@ from rest_framework.views import APIView
 from annotator import counts
 from annotator.api.counting import CountedSerializer, counted_replies
 from counterscope.core.api import body_of, page_of, project_of, query_of, replies, user_of
-from counterscope.core.api_jobs import JobSerializer, accepted
-from counterscope.errors import Conflict
+from counterscope.core.api_jobs import accepted
 from evaluation import figures
-from evaluation.judges import listing, plans, seats, stored
+from evaluation.judges import later, listing, plans, seats, stored
 from evaluation.judges.previews import prompts_of
 from evaluation.models import Judge
 from generation.api import common
 from generation.api.common import names, texts
 from generation.api.conditions import TurnsSerializer
 from generation.api.endpoints import ModelChoiceSerializer
-from generation.outputs import conditions_by_model
+from generation.outputs import conditions_by_model, replies_are_many
 
 TAGS = ["judges"]
 
@@ -49,28 +48,18 @@ class JudgePromptSerializer(TurnsSerializer):
 
 
 class JudgingPartSerializer(serializers.Serializer):
-    model = serializers.CharField(source="judge.model")
-    to_ask = serializers.SerializerMethodField(help_text="Distinct replies that it has not answered.")
-
-    def get_to_ask(self, part: plans.Part) -> int:
-        return len(part.to_ask)
+    model = serializers.CharField()
+    to_ask = serializers.IntegerField(help_text="Distinct replies that it has not answered.")
 
 
 class JudgingPlanSerializer(serializers.Serializer):
     digest = serializers.CharField(help_text="Send it as `previewed`, to start this plan and no other.")
-    replies = serializers.SerializerMethodField()
+    replies = serializers.IntegerField()
     study = serializers.CharField(allow_null=True)
-    judges = JudgingPartSerializer(many=True, source="parts")
+    schema = serializers.CharField()
+    judges = JudgingPartSerializer(many=True)
     warnings = texts()
-    prompts = JudgePromptSerializer(many=True, source="first_prompts")
-
-    def get_replies(self, plan: plans.Plan) -> int:
-        return len(plan.keys)
-
-
-class JudgingJobSerializer(JobSerializer):
-    judges = serializers.ListField(child=serializers.IntegerField())
-    warnings = texts()
+    prompts = JudgePromptSerializer(many=True)
 
 
 class ListedJudgeSerializer(serializers.Serializer):
@@ -138,27 +127,26 @@ class Judges(APIView):
         query_of(request, serializers.Serializer)
         return page_of(request, listing.with_answers(project), ListedJudgeSerializer)
 
-    @extend_schema(
-        request=JudgingSerializer, responses=replies(JudgingPlanSerializer) | {202: JudgingJobSerializer}
-    )
+    @extend_schema(request=JudgingSerializer, responses=counted_replies(JudgingPlanSerializer))
     def post(self, request: Request, slug: str) -> Response:
-        """Have models rate the replies. A dry run answers 200, with the plan and the exact prompts."""
+        """Have models rate the replies. The job’s `result` has the judges’ ids, and any warnings.
+
+        A dry run answers 200 with the plan or, among many replies, 202 with a job whose `result` it is.
+        """
         (project, _), user = project_of(request, slug), user_of(request)
         given = body_of(request, JudgingSerializer)
         only_shown, previewed = given.pop("dry_run"), given.pop("previewed", None)
+        order = plans.Order.of(given)
         with common.renaming(model="models"):
-            plan = plans.make_plan(project, plans.Order.of(given), user)
+            if replies_are_many(project):
+                if only_shown:
+                    return accepted(later.preview(project, order, user))
+                return accepted(later.start(project, order, user, previewed))
+            plan = plans.make_plan(project, order, user)
         if only_shown:
-            return Response(JudgingPlanSerializer(plan).data)
-        if previewed not in (None, plan.digest):
-            raise Conflict(
-                "Nothing was started, because the choices or the data changed after the preview.",
-                code="changed",
-            )
-        job, judges = plans.start(plan, user)
-        response = accepted(job)
-        response.data.update(judges=[judge.pk for judge in judges], warnings=plan.warnings)
-        return response
+            return Response(JudgingPlanSerializer(plan.preview()).data)
+        plan.check(previewed)
+        return accepted(plans.start(plan, user)[0])
 
 
 @extend_schema(tags=TAGS)

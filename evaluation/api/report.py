@@ -1,5 +1,6 @@
 """Comparisons of conditions, and the report."""
 
+import json
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -18,9 +19,7 @@ from counterscope.measures import ZEROS
 from counterscope.tables.table import listed, quoted
 from evaluation.comparisons.jobs import start_comparing
 from evaluation.comparisons.testing import CORRECTIONS
-from evaluation.report import downloads, stored
-from evaluation.report.layout import findings
-from evaluation.report.layout.parts import Sheet
+from evaluation.report import downloads, pieces, stored
 from evaluation.report.stand_in import EPSILONS, USUAL_RATERS
 from generation.api.common import names, texts
 
@@ -94,12 +93,10 @@ class Report(APIView):
         """The report as last computed, with the names of its tables. 409 if it never was."""
         project, _ = project_of(request, slug)
         found, counts = stored.computed(project), Counts(project)
-        shown = found.content | {
+        shown = json.loads(pieces.read(found, pieces.SUMMARY)) | {
             "computed_at": found.created_at,
             "stale": stored.is_stale(counts, found),
             "checked_at": counts.oldest,
-            "findings": findings.section(Sheet(found.content)).paragraphs,
-            "tables": {name: len(rows) for name, rows in found.content["tables"].items()},
         }
         return Response(StudyReportSerializer(shown).data)
 
@@ -119,9 +116,9 @@ class ReportTable(APIView):
     def get(self, request: Request, slug: str, name: str) -> Response:
         """The rows of one of the report’s tables, such as `means` or `tests`, unrounded."""
         project, _ = project_of(request, slug)
-        if (table := stored.computed(project).content["tables"].get(name)) is None:
+        if not (text := pieces.read(stored.computed(project), pieces.table(name))):
             raise Http404
-        rows = table
+        rows = table = json.loads(text)
         for key, value in query_of(request, ReportRowFilterSerializer).items():
             if value not in (known := {row.get(key) for row in table} - {None}):
                 others = f", only {listed(sorted(known))}" if known else ""

@@ -2,15 +2,17 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
+from operator import sub
 
 from counterscope.core.digests import folded
 from counterscope.tables.scores import ScoreRow
 
 # A language and an item.
 Key = tuple[str | None, str]
+# One reply's rows, by rater and pair.
+Showings = dict[tuple[str | None, str], ScoreRow]
 
 
 @dataclass
@@ -40,6 +42,8 @@ class Group:
     def __init__(self, rows: Iterable[ScoreRow], units: Mapping[Key, Hashable]) -> None:
         self.units = units
         self.items: dict[Key, dict[str, list[ScoreRow]]] = {}
+        self._metric = ""
+        self._kept: dict[str, list[Showings]] = {}
         for row in rows:
             self.items.setdefault((row.language, row.item), {}).setdefault(row.condition, []).append(row)
 
@@ -57,35 +61,42 @@ class Group:
         units = defaultdict(list)
         for key, replies in self.items.items():
             if given := [row.values[metric] for row in replies.get(condition, ()) if metric in row.values]:
-                units[self.unit(key)].append(fmean(given))
-        return {unit: fmean(repeats) for unit, repeats in units.items()}
+                units[self.unit(key)].append(_mean(given))
+        return {unit: _mean(repeats) for unit, repeats in units.items()}
+
+    def _scores(self, metric: str, condition: str) -> list[Showings]:
+        """For each item. Those of the latest metric are kept, since a condition is in several contrasts."""
+        if metric != self._metric:
+            self._metric, self._kept = metric, {}
+        if condition not in self._kept:
+            self._kept[condition] = [
+                {(row.rater, row.pair): row for row in replies.get(condition, ()) if metric in row.values}
+                for replies in self.items.values()
+            ]
+        return self._kept[condition]
 
     def pairs(self, metric: str, a: str, b: str) -> Pairs:
         pairs = Pairs()
         units: dict[Hashable, list[tuple[float, float, float, float]]] = defaultdict(list)
-        for key, replies in self.items.items():
-            first, second = (
-                {(row.rater, row.pair): row for row in replies.get(condition, ()) if metric in row.values}
-                for condition in (a, b)
-            )
+        sides = zip(self.items.items(), self._scores(metric, a), self._scores(metric, b), strict=True)
+        for (key, replies), first, second in sides:
             # A strict rater who scored one reply alone would otherwise look like an effect.
             if both := [(first[rater], second[rater]) for rater in first if rater in second]:
-                scores = [(x.values[metric], y.values[metric]) for x, y in both]
-                units[self.unit(key)].append(
-                    (
-                        fmean([x for x, _ in scores]),
-                        fmean([y for _, y in scores]),
-                        fmean([y - x for x, y in scores]),
-                        _log_length(both[0][1]) - _log_length(both[0][0]),
+                xs, ys = [x.values[metric] for x, _ in both], [y.values[metric] for _, y in both]
+                log_ratio = _log_length(both[0][1]) - _log_length(both[0][0])
+                units[self.unit(key)].append((_mean(xs), _mean(ys), _mean([*map(sub, ys, xs)]), log_ratio))
+                if len(first) + len(second) > 2 * len(both):
+                    # A reply's showings beside other replies are no part of this pair.
+                    shown = {x.pair for x, _ in both}
+                    pairs.unmatched_scores += sum(one in shown for _, one in [*first, *second]) - 2 * len(
+                        both
                     )
-                )
-                # A reply's showings beside other replies are no part of this pair.
-                shown = {x.pair for x, _ in both}
-                pairs.unmatched_scores += sum(pair in shown for _, pair in [*first, *second]) - 2 * len(both)
             elif a in replies or b in replies:
                 pairs.missing += 1
         for unit, repeats in units.items():
-            mean_a, mean_b, difference, log_ratio = map(fmean, zip(*repeats, strict=True))
+            mean_a, mean_b, difference, log_ratio = (
+                repeats[0] if len(repeats) == 1 else map(_mean, zip(*repeats, strict=True))
+            )
             pairs.units.append(unit)
             pairs.a.append(mean_a)
             pairs.b.append(mean_b)
@@ -97,3 +108,8 @@ class Group:
 
 def _log_length(row: ScoreRow) -> float:
     return math.nan if row.words is None else math.log1p(row.words)
+
+
+def _mean(values: Sequence[float]) -> float:
+    """What `statistics.fmean` gives, without checks that would take most of a report's time."""
+    return math.fsum(values) / len(values)

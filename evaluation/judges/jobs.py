@@ -7,7 +7,7 @@ from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
 from counterscope.inference import judging
 from counterscope.inference.engine import ModelError
-from evaluation.judges import seats
+from evaluation.judges import later, seats
 from evaluation.judges.plans import KIND
 from evaluation.judges.stored import FINGERPRINT
 from evaluation.models import Judge, Judgement
@@ -20,6 +20,9 @@ MOST_NOTES = 50
 
 @job_kind(KIND, queue="gpu", unit="reply,replies")
 def run_chunk(work: Work) -> None:
+    if "order" in work.payload:
+        later.run_planning(work)
+        return
     judge, retry_up_to = Judge.objects.get(pk=work.payload["judge"]), work.params["retry_up_to"]
     outputs = Output.objects.filter(pk__in=work.payload["outputs"]).only("message", "text").order_by("pk")
     by_key = {Judgement.key_of(output.message, output.text): output for output in outputs}

@@ -14,7 +14,7 @@ from counterscope.core.bulk import batches
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs.control import Piece, submit
 from counterscope.core.models import ACTIVE, Job, Project, User
-from counterscope.errors import InputError
+from counterscope.errors import Conflict, InputError
 from counterscope.inference import judging, logprobs
 from counterscope.tables.table import listed, quoted
 from evaluation.judges import rubrics, seats, stored
@@ -73,8 +73,28 @@ class Plan:
         ways = [(one.identity, one.schema_id, one.guidelines_id, one.rubric) for one in judges]
         return fingerprint(self.order.method, self.order.retry_failed, ways, sorted(self.keys))
 
+    def check(self, previewed: str | None) -> None:
+        """`previewed` is the digest of the plan that the lead saw, and no other is started."""
+        if previewed not in (None, self.digest):
+            raise Conflict(
+                "Nothing was started, because the choices or the data changed after the preview.",
+                code="changed",
+            )
+
     def first_prompts(self) -> list[Preview]:
         return previews([part.judge for part in self.parts], Output.objects.get(pk=next(iter(self.keys))))
+
+    def preview(self) -> dict[str, Any]:
+        """As plain values, which a job can store."""
+        return {
+            "digest": self.digest,
+            "replies": len(self.keys),
+            "study": self.study.name if self.study else None,
+            "schema": str(self.parts[0].judge.schema),
+            "judges": [{"model": part.judge.model, "to_ask": len(part.to_ask)} for part in self.parts],
+            "warnings": self.warnings,
+            "prompts": [asdict(one) for one in self.first_prompts()],
+        }
 
 
 def studies_with_scales(project: Project) -> list[Round]:
@@ -148,12 +168,20 @@ def _judge(project: Project, model: str, method: str, schema: SchemaVersion, rul
     return Judge(**way, **asked, guidelines=rules, seat=Judge.Seat.OFF)
 
 
-def make_plan(project: Project, order: Order, by: User | None = None) -> Plan:
+def check_order(
+    project: Project, order: Order, by: User | None
+) -> tuple[list[str], Round | None, QuerySet[Output]]:
+    """Its models, its study and its outputs, which it has not read."""
     models = list(dict.fromkeys(check_model(name, by) for name in order.models))
     if not models:
         raise InputError("Choose at least one judge.", field="models")
     study = _study(project, order.study)
-    keys = stored.keys_of(_outputs(project, order, study))
+    return models, study, _outputs(project, order, study)
+
+
+def make_plan(project: Project, order: Order, by: User | None = None) -> Plan:
+    models, study, outputs = check_order(project, order, by)
+    keys = stored.keys_of(outputs)
     schema, rules = _standard(project, study)
     if order.method == Judge.Method.PROBABILITIES:
         rubrics.require_digits(schema.parsed)
@@ -181,27 +209,37 @@ def _warnings(project: Project, judges: Sequence[Judge]) -> Iterator[str]:
 
 def start(plan: Plan, by: User | None = None) -> tuple[Job, list[Judge]]:
     """While the same plan is still running, that job is returned, so a double click starts one."""
-    project, order = plan.project, plan.order
+    project = plan.project
     with transaction.atomic():
-        seats.lock(project.pk)
-        judges = [_saved(project, part.judge) for part in plan.parts]
-        for judge in judges:
-            seats.invite(judge)
+        judges = seated(plan)
         running = Job.objects.filter(project=project, kind=KIND, state__in=ACTIVE)
-        job = running.filter(params__digest=plan.digest).first() or submit(
-            KIND,
-            f"Judge with {', '.join(choice_named(judge.model).label for judge in judges)}",
-            project=project,
-            by=by,
-            params={"digest": plan.digest, "retry_up_to": _last_judgement() if order.retry_failed else 0},
-            pieces=[
-                piece
-                for judge, part in zip(judges, plan.parts, strict=True)
-                for piece in _pieces(judge, part.to_ask)
-            ],
-            url=reverse("judges", args=[project.slug]),
-        )
+        if not (job := running.filter(params__digest=plan.digest).first()):
+            url = reverse("judges", args=[project.slug])
+            job = submit(KIND, "Judge", project=project, by=by, pieces=pieces_of(plan, judges), url=url)
+            describe(job, plan, judges)
     return job, judges
+
+
+def seated(plan: Plan) -> list[Judge]:
+    """The plan's judges, saved and invited to the panel. Call it in the transaction that starts them."""
+    seats.lock(plan.project.pk)
+    judges = [_saved(plan.project, part.judge) for part in plan.parts]
+    for judge in judges:
+        seats.invite(judge)
+    return judges
+
+
+def pieces_of(plan: Plan, judges: Sequence[Judge]) -> list[Piece]:
+    return [
+        one for judge, part in zip(judges, plan.parts, strict=True) for one in _pieces(judge, part.to_ask)
+    ]
+
+
+def describe(job: Job, plan: Plan, judges: Sequence[Judge]) -> None:
+    job.title = f"Judge with {', '.join(choice_named(judge.model).label for judge in judges)}"[:300]
+    job.params |= {"digest": plan.digest, "retry_up_to": _last_judgement() if plan.order.retry_failed else 0}
+    job.result = {"judges": [judge.pk for judge in judges], "warnings": plan.warnings}
+    job.save(update_fields=["title", "params", "result"])
 
 
 def _saved(project: Project, planned: Judge) -> Judge:

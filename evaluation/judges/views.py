@@ -14,11 +14,12 @@ from counterscope.core.forms import errors_on
 from counterscope.core.models import ACTIVE, Job, Project, State
 from counterscope.errors import Conflict
 from evaluation import figures
-from evaluation.judges import listing, plans, seats, stored
+from evaluation.judges import later, listing, plans, seats, stored
 from evaluation.judges.forms import JudgeForm
 from evaluation.judges.previews import prompts_of
 from evaluation.models import Judge
-from generation.outputs import conditions_by_model
+from generation.outputs import conditions_by_model, replies_are_many
+from generation.views.previews import typed, watch, watched
 
 
 @project_view()
@@ -27,18 +28,27 @@ def judges(request: Request, project: Project) -> HttpResponse:
     seated = [judge for judge in stored.panel(project) if not judge.imported_from]
     method = seated[0].method if seated else Judge.Method.PROBABILITIES
     initial = {"method": method, "models": [one.model for one in seated if one.method == method]}
-    form = JudgeForm(project, request.POST or None, initial=initial)
+    job, data = watched(request, later.PREVIEW)
+    form = JudgeForm(project, data or None, initial=initial)
     context: dict[str, Any] = {"form": form}
-    if form.is_valid():
+    if job:
+        context |= {"plan": job.result} if job.state == State.DONE else {"previewing": job}
+    elif form.is_valid():
         with errors_on(form):
-            plan = plans.make_plan(project, form.order(), request.user)
             # Start carries the digest of the plan that was shown, so nothing unseen is ever started.
-            if request.POST.get("start") == plan.digest:
+            order, previewed = form.order(), request.POST.get("start", "")
+            if replies_are_many(project):
+                if previewed.isalnum():
+                    return redirect(later.start(project, order, request.user, previewed).url)
+                kept = typed(request, list(form.fields))
+                return watch(request, later.preview(project, order, request.user, kept))
+            plan = plans.make_plan(project, order, request.user)
+            if previewed == plan.digest:
                 plans.start(plan, request.user)
                 if not any(part.to_ask for part in plan.parts):
                     messages.success(request, "These judges had already rated all of those replies.")
                 return redirect("judges", project.slug)
-            context |= {"plan": plan, "prompts": plan.first_prompts(), "changed": "start" in request.POST}
+            context |= {"plan": plan.preview(), "changed": "start" in request.POST}
     rows = [] if form.is_bound else _rows(request, list(listing.with_answers(project)), form.writers)
     context |= {
         "jobs": _jobs(project),

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.db.models import Count, Max
 from django.urls import reverse
 
 from counterscope.core.bulk import batches
 from counterscope.core.digests import fingerprint
 from counterscope.core.formats import counted
 from counterscope.core.jobs import control
+from counterscope.core.jobs.leases import Work
 from counterscope.core.models import Job, Project, State, User
 from counterscope.errors import InputError
 from counterscope.inference.scorers.choices import Choice, label_places
@@ -16,7 +18,9 @@ from counterscope.tables.table import quoted
 from evaluation.metrics.kinds import KINDS, METRICS
 from evaluation.metrics.stored import REPLIES, in_force, replies_of
 from generation.engines import check_model
+from generation.experiments import add_chunks
 from generation.models import Endpoint
+from generation.outputs import all_outputs, replies_are_many
 
 SCORE = "score"
 # These need no scorer, and are worked out whenever they are read.
@@ -54,10 +58,35 @@ def start_scoring(
     """Queue one job for the replies in force. `options` has any of the keys of `present_options`."""
     present = present_options(project)
     scorers = {name: _settings(name, options, present, by) for name in KINDS if name in kinds}
-    outputs = replies_of(project)
-    if not outputs:
+    if not all_outputs(project).exists():
         raise InputError("The project has no replies to score. Generate or import some first.")
+    if by and replies_are_many(project):  # a request cannot read them all, so the job's first chunk does
+        title, pieces, chunks = "Score the replies", [control.Piece(size=0)], None
+    else:
+        title, pieces, chunks = _plan(project, scorers)
+    replies = all_outputs(project).aggregate(Count("pk"), Max("chosen_at"))
+    digest = fingerprint(scorers, replies, [piece.payload for piece in pieces])
 
+    # A second click, or a command that was interrupted and is run again.
+    latest = project.jobs.filter(kind=SCORE).order_by("pk").last()
+    if latest and latest.active and latest.params["digest"] == digest:
+        if latest.chunks.filter(state=State.FAILED).exists():
+            control.resume(latest)
+        return latest
+    return control.submit(
+        SCORE,
+        title,
+        project=project,
+        by=by,
+        params={"scorers": scorers, "chunks": chunks, "digest": digest},
+        pieces=pieces,
+        url=reverse("metrics", args=[project.slug]),
+    )
+
+
+def _plan(project: Project, scorers: Mapping[str, Any]) -> tuple[str, list[control.Piece], dict[str, int]]:
+    """The job's title, its chunks, and how many of them each kind has."""
+    outputs = replies_of(project)
     pieces = []
     for name, settings in scorers.items():
         kind = KINDS[name]
@@ -68,23 +97,16 @@ def start_scoring(
         for ids in batches(distinct.values(), MODEL_CHUNK if kind.default_model else METEOR_CHUNK):
             pieces.append(control.Piece({"kind": name, "outputs": ids}, len(ids), affinity))
     chunks = {name: sum(piece.payload["kind"] == name for piece in pieces) for name in scorers}
-    digest = fingerprint(scorers, [piece.payload for piece in pieces])
+    return f"Score {counted(len(outputs), REPLIES)}", pieces, chunks
 
-    # A second click, or a command that was interrupted and is run again.
-    latest = project.jobs.filter(kind=SCORE).order_by("pk").last()
-    if latest and latest.active and latest.params["digest"] == digest:
-        if latest.chunks.filter(state=State.FAILED).exists():
-            control.resume(latest)
-        return latest
-    return control.submit(
-        SCORE,
-        f"Score {counted(len(outputs), REPLIES)}",
-        project=project,
-        by=by,
-        params={"scorers": scorers, "chunks": chunks, "digest": digest},
-        pieces=pieces,
-        url=reverse("metrics", args=[project.slug]),
-    )
+
+def run_planning(work: Work) -> None:
+    if work.params["chunks"] is None:  # or an earlier attempt got this far
+        title, pieces, chunks = _plan(Project.objects.get(jobs=work.job), work.params["scorers"])
+        with work.commit() as job:
+            add_chunks(job, pieces)
+            job.title, job.params["chunks"] = title, chunks
+            job.save(update_fields=["title", "params"])
 
 
 def _settings(

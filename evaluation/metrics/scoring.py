@@ -14,6 +14,7 @@ from counterscope.inference.engine import ModelError
 from counterscope.inference.scorers import Choice, ModelScorer, Scored
 from counterscope.measures import meteor
 from evaluation.metrics.kinds import KINDS, Kind
+from evaluation.metrics.requests import run_planning
 from evaluation.metrics.stored import with_texts
 from evaluation.models import Score, Scorer
 from generation.engines import local_name
@@ -21,6 +22,9 @@ from generation.models import Output
 
 
 def score_chunk(work: Work) -> None:
+    if not work.payload:
+        run_planning(work)
+        return
     kind = KINDS[work.payload["kind"]]
     try:
         _score(work, kind)

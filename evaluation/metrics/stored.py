@@ -138,9 +138,9 @@ def signatures(project: Project) -> dict[str, str]:
     }
 
 
-def gaps(project: Project, outputs: Sequence[Output]) -> list[str]:
-    """Sentences on the replies that are unscored, empty or truncated."""
-    coverages, total = coverage(project, outputs), counted(len(outputs), REPLIES)
+def gaps(project: Project, outputs: Sequence[Output], known: Sequence[Coverage] = ()) -> list[str]:
+    """Sentences on the replies that are unscored, empty or truncated. `known` is their `coverage`."""
+    coverages, total = known or coverage(project, outputs), counted(len(outputs), REPLIES)
     run = [one for one in coverages if one.scorer]
     sentences, brought = [], imported(project)
     coverages = [one for one in coverages if one.scorer or not set(one.kind.metrics) & set(brought.files)]

@@ -18,7 +18,7 @@ from evaluation.judges import stored as judged
 from evaluation.metrics import stored as scored
 from evaluation.models import Study
 from evaluation.report.scores import Row
-from evaluation.report.warnings import judges_left_out, study_notes
+from evaluation.report.warnings import judges_left_out
 from evaluation.sources import Evidence, Source, choice_in, scales_in
 from generation.conditions import conditions_of
 from generation.exports import SAMPLING, SENT_AS
@@ -216,7 +216,7 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
         if brought.computed_by:
             yield f"The files describe them as {joined(brought.computed_by, '; ')}."
     if signatures or brought.files:
-        yield from scored.gaps(evidence.project, evidence.outputs)
+        yield from evidence.gaps
     yield (
         "Length is in words. The duplicate rate is the share of replies that repeat an earlier one "
         "exactly, and the repetition rate is that of Cettolo et al. (2014); both count each distinct "
@@ -264,7 +264,7 @@ def _study(source: Source) -> Iterator[str]:
             f"{counted(answers, 'answer')} on {counted(len(source.units), 'message')} ({drawn}), with the "
             f"replies of {_model(study.model)} in the conditions {joined(study.conditions)}."
         )
-        yield from study_notes(source)
+        yield from source.study_notes
         return
     made = ", or ".join(sorted(set(map(_settings, source.outputs.values()))))
     yield (
@@ -284,7 +284,7 @@ def _study(source: Source) -> Iterator[str]:
     )
     if skips := round.assignments.filter(state=Assignment.State.SKIPPED).count():
         yield f"They skipped {counted(skips, 'time')}."
-    yield from study_notes(source)
+    yield from source.study_notes
     if sentence := study.detectable.get("sentence"):
         yield f"As planned: {sentence[0].lower()}{sentence[1:]}"
 

@@ -19,7 +19,7 @@ from counterscope.errors import Conflict, InputError
 from evaluation.judges import stored as judged
 from evaluation.metrics import stored as scored
 from evaluation.models import StudyReport
-from evaluation.report import content
+from evaluation.report import content, pieces
 from evaluation.report.stand_in import EPSILONS, USUAL_RATERS
 from generation.models import Extraction
 from generation.outputs import replies_are_many
@@ -49,8 +49,12 @@ def is_stale(counts: Counts, report: StudyReport) -> bool | None:
     return None if now is None else now != report.inputs
 
 
+def latest(project: Project) -> StudyReport | None:
+    return StudyReport.objects.filter(project=project).defer("content_json").first()
+
+
 def computed(project: Project) -> StudyReport:
-    if found := StudyReport.objects.filter(project=project).first():
+    if found := latest(project):
         return found
     raise Conflict("The report has not been computed yet. Compute it first.", code="not_computed")
 
@@ -80,7 +84,8 @@ def compute(work: Work) -> None:
     basis, began = inputs(project), timezone.now()
     report = content.build(project, work.params["raters"]) | {"computed": f"{began:%Y-%m-%d at %H:%M} UTC"}
     fields = {"inputs": basis, "content_json": json.dumps(report, allow_nan=False), "created_at": began}
+    cut = pieces.cut(StudyReport(project=project, **fields))
     with work.commit():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         if not StudyReport.objects.filter(project=project, created_at__gt=began).exists():
-            StudyReport.objects.update_or_create(project=project, defaults=fields)
+            pieces.keep(StudyReport.objects.update_or_create(project=project, defaults=fields)[0], cut)

@@ -1,5 +1,6 @@
 """The lead's pages of results: the report, and a study's running means."""
 
+import json
 from typing import Any
 
 from django.http import Http404, HttpResponse
@@ -11,8 +12,8 @@ from counterscope.core.access import Request, project_view
 from counterscope.core.charts import interval_chart
 from counterscope.core.models import Project, State
 from evaluation import figures, results
-from evaluation.models import Study, StudyReport
-from evaluation.report import downloads, layout, stored
+from evaluation.models import Study
+from evaluation.report import downloads, pieces, stored
 from evaluation.report.stand_in import EPSILONS, USUAL_RATERS
 from evaluation.sources import choice_in
 
@@ -22,18 +23,17 @@ def report(request: Request, project: Project) -> HttpResponse:
     if request.method == "POST":
         stored.request_report(project, request.user, request.POST.get("raters", USUAL_RATERS))
         return redirect(request.path)
-    found, job = StudyReport.objects.filter(project=project).first(), stored.latest_job(project)
+    found, job = stored.latest(project), stored.latest_job(project)
     context: dict[str, Any] = {
         "job": job if job and job.state != State.DONE else None,
         "epsilons": EPSILONS if Study.objects.filter(round__project=project).exists() else None,
-        "raters": found.content["raters"] if found else USUAL_RATERS,
+        "raters": json.loads(pieces.read(found, pieces.SUMMARY))["raters"] if found else USUAL_RATERS,
     }
     if found:
         context |= {
             "stored": found,
             "stale": stored.is_stale(counts.of(request), found),
-            "report": found.content,
-            "sections": layout.sections(found.content),
+            "report": pieces.read(found, pieces.PAGE),
         }
     return render(request, "report/page.html", context)
 
@@ -44,10 +44,9 @@ def part(request: Request, project: Project, key: str) -> HttpResponse:
     found = stored.computed(project)
     if request.GET.get("of", found.version) != found.version:
         return render(request, "report/replaced.html")
-    blocks = (block for section in layout.sections(found.content) for block in section.blocks)
-    if (block := next((block for block in blocks if block.key == key), None)) is None:
+    if not (html := pieces.read(found, pieces.block(key))):
         raise Http404
-    return render(request, "report/block.html", {"part": block})
+    return HttpResponse(html)
 
 
 @project_view()

@@ -3,17 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from annotator.agreement.caveats import caveats
 from counterscope.core.formats import counted, language
 from evaluation.judges import stored as judged
 from evaluation.judges.rubrics import text_of
-from evaluation.metrics import stored as scored
 from evaluation.models import Judge
 from evaluation.report import agreement
 from evaluation.report.scores import FAULTS, Row
 from evaluation.sources import Evidence, Source
 from generation.models import Output
-from generation.outputs import current_outputs, stale_ids
+from generation.outputs import current_outputs
 from generation.summaries import mixtures
 
 REPLIES = "reply,replies"
@@ -21,25 +19,10 @@ REPLIES = "reply,replies"
 
 def notes_on(evidence: Evidence, source: Source) -> list[str]:
     if source.study:
-        return study_notes(source)
+        return source.study_notes
     if source.kind == "metrics":
-        return scored.gaps(evidence.project, evidence.outputs)
+        return evidence.gaps
     return [warning for judge in evidence.panel for warning in judged.warnings(judge)]
-
-
-def study_notes(source: Source) -> list[str]:
-    assert source.study
-    notes = caveats(source.study.round)
-    if source.study.imported_from:
-        notes.append("Its sampling, blinding and guidelines are not on record here, as it was imported.")
-    if stale := stale_ids(source.study.round.project, source.outputs.values()):
-        notes.append(f"Made from a text or labels that have changed since: {counted(len(stale), REPLIES)}.")
-    if source.replaced:
-        notes.append(
-            f"Newer replies have replaced those that were rated in {', '.join(source.replaced)}. The metrics "
-            "and the judges' means are of the newer ones."
-        )
-    return notes
 
 
 def judges_left_out(evidence: Evidence) -> list[str]:
@@ -125,7 +108,7 @@ def _of_study(evidence: Evidence, source: Source, tables: Mapping[str, list[Row]
     if not round.tasks.filter(answers__gt=0).exists():
         yield f"{name} has no ratings yet."
         return
-    yield from (f"{name}: {note}" for note in study_notes(source))
+    yield from (f"{name}: {note}" for note in source.study_notes)
     compared = {measure.partition("=")[0] for measure in source.measures}
     if others := [question for question in round.schema.parsed.names if question not in compared]:
         yield (

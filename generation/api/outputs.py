@@ -152,7 +152,8 @@ class Outputs(APIView):
                 lambda found: reply(found["outputs"]),
             )
         found = browsing.matching(scope.outputs(project), q=q, show=asked.get("show", ""))
-        return reply(found.order_by(*browsing.ORDER).values_list("pk", flat=True))
+        # As a list, since counting them and finding a page would each take as long.
+        return reply(list(found.order_by(*browsing.ORDER).values_list("pk", flat=True)))
 
 
 @extend_schema(tags=["outputs"])

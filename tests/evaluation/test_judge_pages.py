@@ -19,13 +19,13 @@ def test_without_replies_there_is_no_form(as_lead):
 
 
 def test_only_the_plan_that_was_shown_starts(as_lead, replies, server, add_replies):
-    shown = as_lead.post(PAGE, CHOICES).context["plan"].digest
+    shown = as_lead.post(PAGE, CHOICES).context["plan"]["digest"]
     add_replies(("en-0", "en", WRITER, "a", "<i>worth 1</i>"))
     preview = as_lead.post(PAGE, CHOICES | {"start": shown})
     assert "Nothing was started" in preview.text and not Judge.objects.exists()
 
     for _ in range(2):
-        page = as_lead.post(PAGE, CHOICES | {"start": preview.context["plan"].digest}, follow=True)
+        page = as_lead.post(PAGE, CHOICES | {"start": preview.context["plan"]["digest"]}, follow=True)
 
     assert "Judge with one" in page.text
     run_to_end(Job.objects.get(kind="judge"))
