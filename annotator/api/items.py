@@ -21,7 +21,7 @@ from counterscope.errors import InputError
 
 class OutcomeSerializer(serializers.Serializer):
     value = serializers.JSONField(allow_null=True)
-    source = serializers.CharField(
+    source = serializers.CharField(  # type: ignore[assignment]
         help_text="unanimous, majority, dawid_skene, mace, adjudicated, pending, or empty if not asked."
     )
     stale = serializers.BooleanField()
@@ -42,7 +42,7 @@ class ItemSerializer(ItemNameSerializer):
     reference = serializers.CharField()
     target = serializers.CharField()
     implied_statement = serializers.CharField()
-    context = serializers.CharField()
+    context = serializers.CharField()  # type: ignore[assignment]
     split = serializers.CharField()
     extra = serializers.DictField(help_text="The file's other columns.")
     gold = serializers.SerializerMethodField(
@@ -52,10 +52,10 @@ class ItemSerializer(ItemNameSerializer):
 
     @extend_schema_field(serializers.DictField(child=OutcomeSerializer()))
     def get_gold(self, item: Item) -> dict[str, Any]:
-        return _outcomes(self.context["gold"][item.pk].rows.values())
+        return _outcomes(self.root.context["gold"][item.pk].rows.values())
 
     def get_gold_round(self, item: Item) -> int | None:
-        return self.context["gold"][item.pk].round_id
+        return self.root.context["gold"][item.pk].round_id
 
 
 def _outcomes(rows: Any) -> dict[str, Any]:
@@ -125,7 +125,9 @@ class ItemFilter(Place):
     key = serializers.CharField(max_length=200, required=False, help_text="The id in your file, exactly.")
     language = LanguageField(required=False)
     target = serializers.CharField(max_length=200, required=False)
-    label = serializers.CharField(required=False, help_text="`question=VALUE`, in the gold.")
+    label = serializers.CharField(  # type: ignore[assignment]
+        required=False, help_text="`question=VALUE`, in the gold."
+    )
     show = serializers.ChoiceField(list(items.SHOW.items()), required=False)
     round = serializers.IntegerField(min_value=1, required=False, help_text="A round's id.")
 

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from annotator.api import (
     adjudication,
@@ -29,7 +29,7 @@ in_round = [
     path("agreement/disputed/", agreement.Disputed.as_view()),
     path("agreement/download/", agreement.Download.as_view()),
 ]
-in_project = [
+in_project: list[URLPattern | URLResolver] = [
     path("schemas/", schemas.OfProject.as_view()),
     path("items/", items.Items.as_view()),
     path("items/<int:pk>/", items.OneItem.as_view()),

@@ -146,7 +146,7 @@ def handle_error(error: Exception, context: dict[str, Any]) -> Response | None:
     response = exception_handler(error, context)
     if response is None:
         return None
-    path, said = _first_fault(response.data)
+    path, first = _first_fault(response.data)
     place = f"{'.'.join(path)}: " if path else ""
-    response.data = {"code": said.code, "detail": f"{place}{said}", "field": path[0] if path else None}
+    response.data = {"code": first.code, "detail": f"{place}{first}", "field": path[0] if path else None}
     return response

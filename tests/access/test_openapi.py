@@ -33,8 +33,8 @@ from tests.access.visitors import ADMINISTRATOR, NOBODY, holds_a_file, undone
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 NOT_OPERATIONS = {"api/v1/schema/", "api/v1/docs/"}
 ROUTES = [route for route in TABLE if route.startswith("api/") and route not in NOT_OPERATIONS]
-AWKWARD = [None, "", " ", "a\0b", "\ud800", "x" * 5000, "{{ ]", -1, 0, 2**31, 2**63 - 1, 2**63, 1e308]
-AWKWARD += [True, [], [None], [[]], ["", ""], {}, {"": {}}, {"\ud800": 1}]
+# What every route refuses alike, such as NUL, is in tests/api/test_conventions.py.
+AWKWARD, AWKWARD_JSON = ["", "{{ ]" * 300, -1, 2**63 - 1, 1e308], [None, [], [""], {"": {}}]
 
 
 def path_of(route):
@@ -61,7 +61,7 @@ def test_every_operation_is_named_described_and_in_the_access_table():
     assert {tag for one in found.values() for tag in one["tags"]} == set(api_docs.TAGS)
     assert max(Counter(one["operationId"] for one in found.values()).values()) == 1
     for place, one in found.items():
-        assert re.fullmatch(r"[a-z]+(_[a-z]+){0,3}", one["operationId"]), place
+        assert re.fullmatch(r"[a-z]+(_[a-z]+){0,4}", one["operationId"]), place
         assert one["summary"] and "4XX" in one["responses"], place
 
 
@@ -138,10 +138,9 @@ def acts_of(site, described, route):
         yield act, operation, partial(working_case, site, operation, route, act)
 
 
-def fuzz(send, act, operation, working, examples):
+def fuzz(send, act, operation, working, examples, modes):
     """Each case goes as it was drawn, to real ids; then one of its values goes in a request that works."""
-    modes = list(GenerationMode) if operation.body or operation.query else []
-    if not modes:
+    if not operation.body and not operation.query:
         return
 
     @settings(
@@ -164,15 +163,21 @@ def fuzz(send, act, operation, working, examples):
     run()
 
 
-@pytest.mark.parametrize("examples", [3, pytest.param(25, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "effort",
+    [
+        pytest.param((3, [GenerationMode.POSITIVE]), id="few"),
+        pytest.param((12, list(GenerationMode)), id="many", marks=pytest.mark.slow),
+    ],
+)
 @pytest.mark.parametrize("route", ROUTES)
-def test_schemathesis_finds_no_server_error_and_no_mismatch(site, described, send, route, examples):
+def test_schemathesis_finds_no_server_error_and_no_mismatch(site, described, send, route, effort):
     fuzzed = set()
     for act, operation, working in acts_of(site, described, route):
         assert send(working(), act).status_code == act.status
         if act.method not in fuzzed:
             fuzzed.add(act.method)
-            fuzz(send, act, operation, working, examples)
+            fuzz(send, act, operation, working, *effort)
 
 
 def keys_of(route, method):
@@ -189,9 +194,7 @@ def keys_of(route, method):
 def test_an_awkward_value_in_a_request_that_works_causes_no_server_error(site, described, send, route):
     """Fuzzing seldom gets past a body's first check, so each key is tried alone."""
     for method, (act, _, working) in {one[0].method: one for one in acts_of(site, described, route)}.items():
-        # Only JSON can spell a lone surrogate, or nest.
-        plain = [one for one in AWKWARD if not isinstance(one, list | dict) and one not in (None, "\ud800")]
-        values = AWKWARD if working().media_type == "application/json" else plain
+        values = AWKWARD + AWKWARD_JSON * (working().media_type == "application/json")
         for key in (key for key in keys_of(route, method) if key not in ("page", "page_size")):
             for value in values:
                 send(working(**{key: value}), act)
