@@ -145,7 +145,7 @@ def _questions(
     project: Project, table: Table, found: Answers, schema: Schema, options: Options, reading: Reading
 ) -> tuple[Schema, dict[str, str]]:
     """The schema to check the answers by, and the question in each column."""
-    questions = {}
+    questions: dict[str, str] = {}
     for column in found.questions:
         names = (normal(column), derived_schema.question_name(column))
         if name := next(
@@ -197,7 +197,8 @@ def _check(
 ) -> None:
     new = [change.row for change in reading.changes if isinstance(change, New)]
     coming = {(row.key, code): (row.key, row.language) for row in new for code in ("", row.language)}
-    raters, faults = raters_by_name(project), []
+    raters = raters_by_name(project)
+    faults: list[str] = []
     rows_of: dict[tuple[Key, str], AnswerRow] = {}
 
     def item_of(row: AnswerRow) -> Key:

@@ -70,7 +70,7 @@ class KeptFileForm(forms.Form):
 
     def remember(self, key: str) -> None:
         self.data = self.data.copy()  # type: ignore[attr-defined]
-        self.data["key"] = key  # type: ignore[index]
+        self.data["key"] = key
 
 
 class AnswersForm(KeptFileForm):

@@ -67,7 +67,7 @@ def preview_items(request: Request, project: Project, key: str) -> HttpResponse:
         context: dict[str, Any] = {"form": form, "name": table.name, "small": small}
         context |= {"job": _check_of(request, project), "has_answers": isinstance(whole, Campaign)}
         if form.is_valid():
-            options = form.options() | {"dry_run": action != "import"}
+            options: dict[str, Any] = {**form.options(), "dry_run": action != "import"}
             with errors_on(form), fault_files.offered(project, [table], context):
                 shown = {field: column for field, column in options["mapping"].items() if column}
                 context["columns"] = shown

@@ -107,10 +107,10 @@ def loading() -> Iterator[None]:
                 cursor.execute(f"PRAGMA {name} = {value}")
 
 
-def load(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def load(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Insert rows of plain values, with JSON as text, far quicker than the ORM. It needs a transaction."""
     name, meta = connection.ops.quote_name, model._meta
-    columns = {field.name: field.column for field in meta.concrete_fields}
+    columns = {field.name: str(field.column) for field in meta.concrete_fields}
     target = f"{name(meta.db_table)} ({', '.join(name(columns[field]) for field in fields)})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "sqlite":

@@ -60,7 +60,7 @@ def _read(found: Collector, records: Iterable[tuple[int, dict[str, Any] | str]])
             spans.values() if isinstance(spans, dict) else spans or ()
         )
         inputs = {}
-        for scheme, values in record.get("labels", record.get("label_annotations")).items():
+        for scheme, values in record["labels" if "labels" in record else "label_annotations"].items():
             cells = {
                 k: cell_text(v) for k, v in (values if isinstance(values, dict) else {"": values}).items()
             }
