@@ -22,7 +22,7 @@ def shipped(kind: str) -> dict[str, str]:
 
 def choose(available: Collection[str], spoken: Iterable[str] = (), asked: str | None = None) -> str:
     """What they asked for, else a language that they work in, else that of the pages."""
-    pages = get_language().partition("-")[0]
+    pages = (get_language() or "en").partition("-")[0]
     wanted = (asked, *sorted(spoken, key=lambda code: code != pages), pages, "en", *available)
     return next(code for code in wanted if code and code in available)
 
