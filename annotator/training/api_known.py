@@ -188,7 +188,9 @@ class KnownFile(APIView):
 class FromGold(APIView):
     pagination_class = Stretches
 
-    @extend_schema(parameters=[SettledFilter], responses=replies(SettledTaskSerializer(many=True)))
+    @extend_schema(
+        "list_settled_tasks", parameters=[SettledFilter], responses=replies(SettledTaskSerializer(many=True))
+    )
     def get(self, request: Request, slug: str) -> Response:
         """A round's tasks whose gold is unanimous or adjudicated throughout."""
         project, asked, pages = project_of(request, slug)[0], query_of(request, SettledFilter), Stretches()
@@ -199,7 +201,9 @@ class FromGold(APIView):
         tasks = paging.in_order([row.task_id for row in pages.read(asked, found)], from_gold.with_gold())
         return pages.reply(request, SettledTaskSerializer(tasks, many=True).data, None)
 
-    @extend_schema(request=FromGoldSerializer, responses=replies(KnownAddedSerializer))
+    @extend_schema(
+        "add_known_items_from_gold", request=FromGoldSerializer, responses=replies(KnownAddedSerializer)
+    )
     def post(self, request: Request, slug: str) -> Response:
         """Make known items of those tasks, with the adjudicator's reasons as the explanation."""
         project, given = project_of(request, slug)[0], body_of(request, FromGoldSerializer)

@@ -53,7 +53,7 @@ class OwnStanding(APIView):
 
 @extend_schema(tags=["training"])
 class TryAgain(APIView):
-    @extend_schema(request=None, responses=replies(TrainingStandingSerializer))
+    @extend_schema("try_training_again", request=None, responses=replies(TrainingStandingSerializer))
     def post(self, request: Request, pk: int) -> Response:
         """Begin another try after one that did not pass. During a try, this changes nothing."""
         desk = courses.desk_in(user_of(request), pk)

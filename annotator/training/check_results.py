@@ -39,7 +39,7 @@ class RaterChecks:
 
 
 def by_rater(round: Round) -> dict[int, RaterChecks]:
-    """By rater id, for those who have answered or skipped a check in the round. Retired checks do not count."""
+    """By rater id, for those who have answered or skipped a check in the round. Retired ones are left out."""
     if not round.companion_id:
         return {}
     hidden = Q(task__posed__known__use=KnownItem.Use.CHECK)

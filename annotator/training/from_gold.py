@@ -18,7 +18,9 @@ SETTLED = [Source.UNANIMOUS.value, Source.ADJUDICATED.value]
 
 
 def rounds_with_gold(project: Project) -> list[Round]:
-    return [one for one in Round.objects.of(project).select_related("schema") if one.makes_gold]
+    """Main rounds first, and the latest of them."""
+    found = Round.objects.of(project).select_related("schema").order_by("kind", "-pk")
+    return [one for one in found if one.makes_gold]
 
 
 def round_among(project: Project, pk: int) -> Round:

@@ -31,7 +31,8 @@ def number(text: str) -> int:
 
 def _in_words(schema: SchemaVersion, values: Values) -> list[str]:
     return [
-        f"{line.question.name}{f' {line.reply}' if line.reply else ''}: {wording(line.question, line.right, 'en')}"
+        f"{line.question.name}{f' {line.reply}' if line.reply else ''}: "
+        + wording(line.question, line.right, "en")
         for line in lines(schema.parsed, KnownItem(values=values), {})
     ]
 
@@ -135,7 +136,8 @@ def gold(request: Request, project: Project) -> HttpResponse:
     rounds, asked = from_gold.rounds_with_gold(project), request.GET
     if not rounds:
         return render(request, "training/from_gold.html")
-    round = next((one for one in rounds if one.pk == number(asked.get("round", ""))), rounds[-1])
+    wanted = number(request.POST.get("round") or asked.get("round", ""))
+    round = next((one for one in rounds if one.pk == wanted), rounds[0])
     if request.method == "POST":
         if (use := request.POST.get("use", "")) not in (KnownItem.Use.TRAINING, KnownItem.Use.CHECK):
             raise Http404

@@ -27,7 +27,7 @@ def is_due(desk: "Desk", turn: int) -> bool:
 def _unseen(
     project_id: int, host_id: int, companion_id: int, raters: list[int]
 ) -> QuerySet[Task, tuple[int, str, dict[str, str]]]:
-    """Without those on an item that these raters have had in the host round, or that it may yet need them for."""
+    """Without those on an item that these raters have had in the host round, or may yet be needed for."""
     had = Exists(Assignment.objects.filter(task=OuterRef("pk"), rater__in=raters))
     theirs = Task.objects.filter(Q(answers__lt=F("overlap"), closed_short=False) | Q(had), round=host_id)
     twins = Item.objects.filter(project=project_id, twin_key=OuterRef(OuterRef("posed__known__twin_key")))

@@ -21,6 +21,7 @@ from annotator.quality import stored as quality
 from annotator.raters import rater_for
 from annotator.releases import making
 from annotator.releases.choices import Choices
+from annotator.training import checks, courses, known
 from counterscope.core import accounts
 from counterscope.core.jobs import control, leases
 from counterscope.core.jobs.runner import Runner
@@ -109,6 +110,7 @@ def build(slug):
         _statements,
         _replies_and_trials,
         _ratings,
+        _training,
         _results,
         _release,
         _loose_ends,
@@ -240,6 +242,29 @@ def _ratings(scene):
     judging.start(judging.make_plan(project, judging.Order(("lab",), Judge.Method.JSON), None))
     work()
     scene.ids |= {"study": study.round.pk, "rating": held.pk, "judge": Judge.objects.get(project=project).pk}
+
+
+def _training(scene):
+    """A training that the annotator has failed once, and a round in which they have had a check."""
+    project, annotator = scene.project, scene.people["annotator"]
+    schema, about = (
+        known.schema_named(project, None),
+        {"language": "en", "explanation": hostile("explanation")},
+    )
+    taught, _ = known.add(
+        project,
+        [
+            known.draft(schema, use, team.NO, fields={"text": hostile(f"{use}-text")}, **about)
+            for use in ("training", "attention")
+        ],
+    )
+    training = courses.open_training(project, hostile("training"), schema)
+    _answer(annotator, training, team.yes(), 1)
+    team.take(annotator, training)
+    checked = rounds.open_round(project, "checked", "pilot", sample=2, seed=1)
+    checks.set_rate(checked, 2)
+    _answer(annotator, checked, team.yes(), 2)
+    scene.ids |= {"known": taught.pk, "training": training.pk, "checked": checked.pk}
 
 
 def _results(scene):
