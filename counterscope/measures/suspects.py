@@ -20,6 +20,8 @@ RISK = 0.05
 FEWEST_ANSWERS = 20
 # The least that is worth a flag. Disagreement is in shares of what chance would give, as α is.
 LEAST_EXCESS, LEAST_DRIFT = 0.2, 0.3
+# Good raters differ in skill too, so disagreement is tested against this and not against 0.
+USUAL_EXCESS = 0.1
 LEAST_LEAN, LEAST_SHIFT = 0.1, 0.125  # a share of the answers; a share of a scale's length
 # Where one colleague gave more of the other answers than this, a difference may as well be theirs.
 MOST_FROM_ONE = 0.8
@@ -120,7 +122,7 @@ def _tests(name: str, sheet: Sheet, company: Any) -> Iterator[_Test]:
 
     def test(kind: str, mean: "_Mean", least: float, column: int = 0) -> _Test:
         usable = fair & (mean.sittings >= FEWEST_ANSWERS)
-        t = np.nan_to_num(quotient(mean.value, np.sqrt(mean.variance)))
+        t = np.nan_to_num(quotient(mean.value - USUAL_EXCESS * (kind == DISAGREES), np.sqrt(mean.variance)))
         degrees = np.maximum(mean.sittings - 1, 1)
         p = 2 * stdtr(degrees, -np.abs(t)) if kind == LEANS else stdtr(degrees, -t)
         return _Test(name, kind, mean.value, np.where(usable, p, np.nan), least, column)
@@ -219,22 +221,23 @@ def _diagnosed(flags: list[Flag], sheets: Mapping[str, Sheet]) -> Iterator[Flag]
         if not here:
             continue
         yield from (flag for flag in here if flag.kind == DRIFTS)
-        panel, chance = sheet.panel, by_chance(sheet.panel)
-        excess = _excess(sheet, chance)[0]
-        beyond_usual = excess - mean_by(panel.codes, excess, len(panel.values))[panel.codes]
         for rater in dict.fromkeys(flag.rater for flag in here):
             disagrees = [flag for flag in here if (flag.rater, flag.kind) == (rater, DISAGREES)]
             leans = [flag for flag in here if (flag.rater, flag.kind) == (rater, LEANS)]
             lean = max(leans, key=lambda flag: (flag.effect > 0, flag.size), default=None)
-            if lean is None or not disagrees:
-                yield from [lean] if lean else disagrees
-                continue
-            if panel.is_scale:
-                left = disagrees[0].effect - lean.effect**2 / chance
+            if lean and not (disagrees and _unexplained(sheet.panel, lean, disagrees[0]) > USUAL_EXCESS):
+                yield lean
             else:
-                has = panel.holds[panel.codes, list(panel.labels).index(lean.label)] > 0
-                rest = beyond_usual[
-                    (panel.raters == rater) & (has != (lean.effect > 0)) & np.isfinite(excess)
-                ]
-                left = rest.mean() if len(rest) else 0
-            yield lean if left < LEAST_EXCESS else disagrees[0]
+                yield from disagrees
+
+
+def _unexplained(panel: Panel, lean: Flag, disagrees: Flag) -> float:
+    """The disagreement that is left without the lean: on a choice, in the answers that do not show it."""
+    chance = by_chance(panel)
+    if panel.is_scale:
+        return disagrees.effect - lean.effect**2 / chance
+    far, theirs = apart(panel)[0], panel.raters == lean.rater
+    usual = mean_by(panel.codes[~theirs], far[~theirs], len(panel.values))[panel.codes]
+    has = panel.holds[panel.codes, list(panel.labels).index(lean.label)] > 0
+    rest = (far - usual)[theirs & (has != (lean.effect > 0)) & np.isfinite(usual)]
+    return float(rest.mean()) / chance if len(rest) else 0

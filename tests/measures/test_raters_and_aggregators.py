@@ -75,21 +75,23 @@ def test_an_aggregator_beats_the_majority_on_rte(method):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:::crowdkit")
 @pytest.mark.parametrize("ratings", [rte, hatexplain])
-def test_the_aggregators_answer_as_crowd_kits_do(ratings):
+@pytest.mark.parametrize("method", ["dawid_skene", "mace"])
+def test_an_aggregator_answers_as_crowd_kits_does(method, ratings):
     needs.library("crowdkit")
     import pandas as pd
     from crowdkit.aggregation import MACE, DawidSkene
 
-    panel, frame = Panel.of(ratings()), pd.DataFrame(ratings(), columns=["task", "worker", "label"])
-    for ours, theirs in (
-        (measures.dawid_skene(panel, smoothing=1e-10), DawidSkene(n_iter=200, tol=-np.inf)),
-        (measures.mace(panel), MACE(n_restarts=1, n_iter=100)),
-    ):
-        expected = theirs.fit_predict(frame)
-        same = np.mean([expected[unit] == label for unit, label in answers_of(panel, ours).items()])
-        print(ratings.__name__, type(theirs).__name__, same)
-        assert same >= 0.99
+    # Its MACE takes workers and labels now as they first appear and now sorted, so make these the same.
+    frame = pd.DataFrame(ratings(), columns=["task", "worker", "label"]).apply(lambda one: one.factorize()[0])
+    panel = Panel.of(frame.itertuples(index=False))
+    if method == "mace":
+        ours, theirs = measures.mace(panel), MACE(n_restarts=1)
+    else:
+        ours, theirs = measures.dawid_skene(panel, smoothing=1e-10), DawidSkene(n_iter=200, tol=-np.inf)
+    expected = theirs.fit_predict(frame)
+    assert np.mean([expected[unit] == label for unit, label in answers_of(panel, ours).items()]) >= 0.998
 
 
 def test_shares_and_entropy_are_those_of_scipy():

@@ -1,11 +1,15 @@
 """Rounds of simulated answers."""
 
+import csv
+import io
+
 from annotator.answer_import import import_answers
 from annotator.models import Round
 from annotator.quality import stored
 from benchmarks.rater_flags import simulate
+from counterscope.core.jobs.runner import Runner
+from counterscope.tables.reading import read_table
 from tests import team
-from tests.access.scene import table, work
 
 SCHEMA = """
 name: simple
@@ -27,7 +31,11 @@ def answer_rows(design, seed=0, key="en-{}".format):
 
 
 def imported(project, rows, **options):
-    import_answers(project, table(*rows), round_name="main", **options)
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    import_answers(
+        project, read_table(io.BytesIO(text.getvalue().encode()), "answers.csv"), round_name="main", **options
+    )
     return Round.objects.get(project=project, name="main")
 
 
@@ -35,6 +43,12 @@ def simulated(design):
     project = team.new_project(source=SCHEMA)
     team.add_items(project, design.items)
     return imported(project, answer_rows(design))
+
+
+def work():
+    runner = Runner("cpu")
+    while runner.step():
+        pass
 
 
 def computed(round):

@@ -18,8 +18,8 @@ from counterscope.core.jobs import control
 from counterscope.errors import Conflict, InputError
 from evaluation.report import methods
 from tests import team
-from tests.access.scene import work
 from tests.api.callers import Caller
+from tests.quality.scenes import work
 
 THREAT, BACKWARD = "MORAL_CRIMINAL_THREAT", "CULTURAL_BACKWARDNESS"
 RELEASE = Choices("v1", "CC-BY-4.0", "Messages.", pending="keep")
