@@ -137,8 +137,8 @@ document.addEventListener("keydown", (event) => {
   const key = (foreign ? foreign[1] : event.key).toLowerCase();
   let handled = true;
   if (key === "enter") {
-    if (!form() || target.closest("a, button, summary") || (event.shiftKey && typing(target))) return;
-    if (!event.repeat) form().requestSubmit();
+    if (target.closest("a, button, summary") || (event.shiftKey && typing(target))) return;
+    if (!event.repeat) form() ? form().requestSubmit() : desk.querySelector("[data-press=enter]")?.click();
   } else if (key === "escape" && typing(target)) (target.closest(".q") ?? desk.querySelector(".q.active")).focus();
   else if (typing(target)) return;
   else if (key === "?") toggleGuide();
