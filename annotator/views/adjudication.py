@@ -38,6 +38,7 @@ def overview(request: Request, project: Project) -> HttpResponse:
     page = paging.filled(
         outline, Gold.objects.select_related("task__item", "round__schema", "decision__rater")
     )
+    english = get_language() == "en"  # or else decisions are worded as on the adjudicator's desk
     context = {
         "counting": waiting is None,
         "waiting": list((waiting or {}).items()),
@@ -50,7 +51,10 @@ def overview(request: Request, project: Project) -> HttpResponse:
             (
                 row,
                 answer_tables.describe(
-                    row.round.schema.parsed[row.question], row.task, row.value, get_language()
+                    row.round.schema.parsed[row.question],
+                    row.task,
+                    row.value,
+                    "en" if english else row.task.language,
                 ),
                 own is not None and (not own or row.task.language in own),
                 preferences.veils(chosen, row.task),
