@@ -34,7 +34,7 @@ function restoreDraft() {
   if (draft.revision !== form().elements.revision.value) return store.drop(draftKey());
   controls().forEach((control, index) => { control[ticks(control) ? "checked" : "value"] = draft.state[index]; });
   if (document.getElementById("comment").value) document.getElementById("remark").hidden = false;
-  desk.querySelector(".state").textContent = "Draft restored";
+  desk.querySelector(".state").textContent = worded("desk", "restored");
 }
 
 function showDependents() {
@@ -177,8 +177,10 @@ desk.addEventListener("submit", (event) => {
   if (!question) return;
   event.preventDefault();
   event.stopPropagation();
+  const { textContent } = question.querySelector("legend");
+  const label = question.dir === "rtl" ? `\u2067${textContent}\u2069` : textContent; // isolated from the words before it
   const reply = question.closest(".reply")?.querySelector("h2").textContent;
-  complain(`Still to answer: ${reply ? `${reply}, ` : ""}${question.querySelector("legend").textContent}`);
+  complain(worded("desk", "missing", { question: `${reply ? `${reply}, ` : ""}${label}` }));
   question.classList.add("missing");
   activate(question);
 }, true);
@@ -213,14 +215,14 @@ desk.addEventListener("htmx:beforeRequest", (event) => {
   if (event.detail.requestConfig.verb === "get" && changedEarlierAnswer()) {
     if (!reminded) {
       reminded = true;
-      complain("You have not saved this change. Press Enter to save it, or go on again to drop it.");
+      complain(worded("desk", "unsaved"));
       return event.preventDefault();
     }
     store.drop(draftKey());
   }
   desk.classList.add("busy");
   saving = event.detail.requestConfig.verb === "post" ? draftKey() : null;
-  if (saving) desk.querySelector(".state").textContent = "Saving…";
+  if (saving) desk.querySelector(".state").textContent = worded("desk", "saving");
 });
 
 desk.addEventListener("htmx:beforeOnLoad", (event) => { signingIn = event.detail.xhr.status === 401; });
@@ -242,9 +244,9 @@ desk.addEventListener("htmx:afterRequest", (event) => {
   desk.querySelector(".state").textContent = "";
   const revision = xhr.getResponseHeader("Counterscope-Revision");
   if (revision) form().elements.revision.value = revision;
-  if (xhr.status === 401) return complain("Not saved yet: sign in again, and your answer will be here.");
-  const retry = xhr.status && xhr.status < 500 ? "" : " Your answer is still here; try again.";
-  complain(`Not saved. ${whyItFailed(xhr)}${retry}`);
+  if (xhr.status === 401) return complain(worded("desk", "signedOut"));
+  const retry = xhr.status && xhr.status < 500 ? "" : ` ${worded("desk", "retry")}`;
+  complain(`${worded("desk", "notSaved")} ${whyItFailed(xhr)}${retry}`);
 });
 
 addEventListener("beforeunload", (event) => { if (unsaved || (changedEarlierAnswer() && !signingIn)) event.preventDefault(); });

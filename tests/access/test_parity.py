@@ -8,6 +8,7 @@ WITHOUT = {
     "healthz": "It is for programs already.",
     "login/": "A token takes the place of a session.",
     "logout/": "A token takes the place of a session.",
+    "language/": "The API is in English alone.",
     "take-part/<str:key>/": "A participant has no account, and so no token.",
     "^api/v1/": "It is the API's own reply to an unknown address.",
 }
