@@ -1,5 +1,6 @@
 """Items, answers and gold as tables. docs/files.md gives their columns."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, TypeVar
@@ -11,11 +12,13 @@ from annotator.gold_rule import Source, ballots
 from annotator.item_rows import ALIASES
 from annotator.models import Assignment, Item, Rater, Round, Task
 from annotator.projects import gold_schema
-from annotator.schemas import Question
+from annotator.schemas import Question, Type
 from annotator.values import Values
 from annotator.votes import answers_by_task
+from counterscope.core.bulk import batches
 from counterscope.core.models import Project
 from counterscope.errors import InputError
+from counterscope.measures import entropy
 from counterscope.tables.table import listed
 
 Export = tuple[list[str], Iterator[list[Any]]]
@@ -29,6 +32,13 @@ def pages(rows: QuerySet[M], size: int = 500) -> Iterator[list[M]]:
     while page := list(rows.filter(pk__gt=last).order_by("pk")[:size]):
         yield page
         last = page[-1].pk
+
+
+def pages_of(chosen: QuerySet[M], whole: QuerySet[M]) -> Iterator[list[M]]:
+    """For rows that no index holds in order. Their ids are listed once, and `whole` fetches each page."""
+    for ids in batches(array("q", chosen.values_list("pk", flat=True).iterator(10_000))):
+        found = whole.in_bulk(ids)
+        yield [found[pk] for pk in ids if pk in found]
 
 
 def rater_name(rater: Rater, names: bool) -> str:
@@ -76,13 +86,21 @@ def answers_of(round: Round, with_surplus: bool = False) -> QuerySet[Assignment]
     return round.assignments.filter(state__in=states)
 
 
+def each_answer(round: Round, with_surplus: bool = False) -> Iterator[Assignment]:
+    """In the order of their ids, with their items, raters, guideline versions and any candidates."""
+    whole = Assignment.objects.select_related("task__item").prefetch_related("rater", "guidelines")
+    if round.kind == Round.Kind.STUDY:
+        whole = whole.prefetch_related("task__candidates")
+    for page in pages_of(answers_of(round, with_surplus).order_by("pk"), whole):
+        yield from page
+
+
 def answers_table(round: Round, *, names: bool = False, with_surplus: bool = False) -> Export:
     if round.schema.parsed.needs_candidates:
         raise InputError(f"“{round.name}” is a study; export its ratings.")
     questions = round.schema.parsed.names
     columns = ["item", "rater", "language", *questions, "comment", "flagged", "rater_kind", "parallel_id"]
     columns += ["round", "guidelines", "revision", "answered_at", *["counted"] * with_surplus]
-    given = answers_of(round, with_surplus).select_related("task__item", "rater", "guidelines")
 
     def cells(one: Assignment) -> list[Any]:
         item, when = one.task.item, one.done_at and one.done_at.isoformat(timespec="seconds")
@@ -92,13 +110,19 @@ def answers_table(round: Round, *, names: bool = False, with_surplus: bool = Fal
             *(one.revision, when, *[one.counted] * with_surplus),
         ]
 
-    return columns, (cells(one) for page in pages(given.defer("guidelines__texts")) for one in page)
+    return columns, map(cells, each_answer(round, with_surplus))
 
 
 def _shares(question: Question, answers: list[Values]) -> list[float | None]:
     """Each label's share of the raters who were asked."""
     cast = [value if isinstance(value, list) else [value] for value in ballots(question, answers)]
     return [sum(label in value for value in cast) / len(cast) if cast else None for label in question.domain]
+
+
+def _entropy(question: Question, answers: list[Values]) -> float | None:
+    """In bits. A set of labels counts as one answer."""
+    cast = ballots(question, answers)
+    return entropy(frozenset(value or ()) if question.type == Type.MULTI else value for value in cast)
 
 
 def gold_table(
@@ -117,6 +141,7 @@ def gold_table(
     columns += ["round", "guidelines", "raters", "rater_kinds", "stale", "adjudication"]
     if with_votes:
         columns += [f"{q.name}_share_{label}" for q in questions for label in q.domain]
+        columns += [f"{q.name}_entropy" for q in questions if q.domain]
     items = items_of(project, round)
     extra = _item_columns(items, columns)
     round_names = dict(Round.objects.of(project).values_list("pk", "name"))
@@ -152,6 +177,7 @@ def gold_table(
                         if with_votes
                         for share in _shares(q, list(by_rater.values()))
                     ),
+                    *(_entropy(q, list(by_rater.values())) for q in questions if with_votes and q.domain),
                 ]
 
     return [*ITEM_COLUMNS, *extra.values(), *columns], rows()

@@ -12,7 +12,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotator import gold, gold_rule, rounds
+from annotator import estimates, gold, gold_rule, rounds
 from annotator.gold_rule import Outcome, Source
 from annotator.items import ItemFinder
 from annotator.models import Decision, Rater, Round, Task
@@ -126,6 +126,8 @@ class _Reading:
         finder = ItemFinder(self.round.project, (self.cell(row, "id") for row in rows))
         tasks = {task.item_id: task for task in self.round.tasks.filter(item__in=finder.ids)}
         answers = answers_by_task(tasks.values())
+        rule = self.round.gold_rule
+        fitted = estimates.current(list(tasks.values()), answers) if rule in estimates.MODELS else None
         ruled: dict[int, Values] = defaultdict(dict)
         for decision in Decision.objects.filter(task__in=tasks.values()).order_by("pk"):
             ruled[decision.task_id][decision.question] = decision.value
@@ -137,13 +139,18 @@ class _Reading:
                     raise InputError(f"an earlier row is of the item {quoted(item.key)} too.")
                 self.seen.add(item.pk)
                 task = tasks.get(item.pk) or Task(overlap=1)
-                yield self._change(row, task, list(answers[task.pk].values()), ruled[task.pk])
+                votes, model = list(answers[task.pk].values()), None
+                if fitted is not None and (votes or task.pk in fitted):
+                    model = gold_rule.Model(Source(rule), fitted.get(task.pk, {}).get(rule))
+                yield self._change(row, task, votes, ruled[task.pk], model)
             except InputError as error:
                 self.faults.append(
                     f"{self.table.place(row.number, self.columns.get(error.field or ''))}: {error}"
                 )
 
-    def _change(self, row: Row, task: Task, votes: list[Values], ruled: Values) -> _Change:
+    def _change(
+        self, row: Row, task: Task, votes: list[Values], ruled: Values, model: gold_rule.Model | None
+    ) -> _Change:
         questions = [question for question in self.schema.questions if question.name in self.columns]
         sources = {question.name: self.cell(row, f"{question.name}_source").lower() for question in questions}
         change = _Change(row, task)
@@ -161,7 +168,7 @@ class _Reading:
                 given = {question.name: from_cell(question, cell) if cell else None}
                 change.rulings[question.name] = clean(Schema.of_one(question), given).get(question.name)
         blank: list[Values] = [{}] * (task.answers - len(votes))
-        outcomes = gold_rule.resolve(self.schema, votes + blank, task.overlap, ruled | change.rulings)
+        outcomes = gold_rule.resolve(self.schema, votes + blank, task.overlap, ruled | change.rulings, model)
         for question in questions:
             here = outcomes[question.name]
             if here.source != sources[question.name] or not _says(
@@ -170,7 +177,7 @@ class _Reading:
                 value = "" if here.value is None else f" {quoted(question.wording_of(here.value))}"
                 raise InputError(
                     f"here the gold is {here.source or 'not asked for'}{value}, and an import changes no "
-                    "label or ruling. Check that the round has the same answers and overlap as the file's.",
+                    "label or ruling. Check that the round has the file's answers, overlap and gold rule.",
                     field=question.name,
                 )
         return change

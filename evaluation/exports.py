@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from annotator.exports import Export, answers_of, pages, rater_name
+from annotator.exports import Export, each_answer, rater_name
 from annotator.models import Rater, Round
 from annotator.schemas import Question, Type
 from annotator.values import Values
@@ -58,21 +58,19 @@ def ratings_table(round: Round, *, names: bool = False) -> Export:
         "reply",
     ]
     columns = _distinct(columns)
-    given = answers_of(round).select_related("task__item", "rater", "guidelines").defer("guidelines__texts")
 
     def rows() -> Iterator[list[Any]]:
-        for page in pages(given.prefetch_related("task__candidates")):
-            for one in page:
-                item, shown = one.task.item, {each.pk: each for each in one.task.candidates.all()}
-                pair = pair_name(study, [candidate.label for candidate in shown.values()])
-                for position, candidate in enumerate(map(shown.__getitem__, one.order), 1):
-                    yield [
-                        *(item.key, item.parallel_id, item.language, study.model, candidate.label),
-                        *(rater_name(one.rater, names), one.rater.kind, position if placed else None),
-                        *(rating_cell(question, one.values, position) for question in questions),
-                        *(one.comment, one.flagged, round.name, one.guidelines.version),
-                        *(one.task.text, count_words(candidate.text), *[pair] * in_pairs, candidate.text),
-                    ]
+        for one in each_answer(round):
+            item, shown = one.task.item, {each.pk: each for each in one.task.candidates.all()}
+            pair = pair_name(study, [candidate.label for candidate in shown.values()])
+            for position, candidate in enumerate(map(shown.__getitem__, one.order), 1):
+                yield [
+                    *(item.key, item.parallel_id, item.language, study.model, candidate.label),
+                    *(rater_name(one.rater, names), one.rater.kind, position if placed else None),
+                    *(rating_cell(question, one.values, position) for question in questions),
+                    *(one.comment, one.flagged, round.name, one.guidelines.version),
+                    *(one.task.text, count_words(candidate.text), *[pair] * in_pairs, candidate.text),
+                ]
 
     return columns, rows()
 

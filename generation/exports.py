@@ -1,11 +1,10 @@
 """The Outputs file."""
 
 import json
-from array import array
 from collections.abc import Iterator
 from typing import Any
 
-from counterscope.core.bulk import batches
+from annotator.exports import pages_of
 from counterscope.core.collation import by_code_point
 from counterscope.core.models import Project
 from generation.models import Output
@@ -23,11 +22,8 @@ SAMPLING = ("temperature", "top_p", "repetition_penalty", "max_new_tokens")
 
 
 def output_pages(project: Project, *order: Any) -> Iterator[tuple[list[Output], set[int]]]:
-    """The outputs in force, a page at a time, with the ids of the stale ones. Only their ids are all held."""
-    ids = array("q", current_outputs(project).order_by(*order).values_list("pk", flat=True).iterator(10_000))
-    for batch in batches(ids):
-        found = Output.objects.select_related("item").in_bulk(batch)
-        page = [found[pk] for pk in batch]
+    """The outputs in force, a page at a time, with the ids of the stale ones."""
+    for page in pages_of(current_outputs(project).order_by(*order), Output.objects.select_related("item")):
         yield page, stale_ids(project, page)
 
 

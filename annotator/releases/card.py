@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any
 
 import yaml
 
+from annotator import estimates
 from annotator.agreement import layout
 from annotator.releases import licences
 from annotator.releases.names import MASK
@@ -147,25 +149,32 @@ def _labelling(summary: Summary, tables: Tables) -> Iterator[str]:
     versions = joined(
         f"version {n} ({counted(tally.guidelines[n], 'answer')})" for n in summary["guidelines"]
     )
+    imported = tables.plan.round.imported
+    how = "was imported from a file, and counts on" if imported else "asked for"
     said = (
-        f"The round “{_plain(summary['round'])}” asked for {counted(summary['overlap'], 'answer')} to each "
-        f"item, on the schema {_plain(schema['name'])}, version {schema['version']}. "
+        f"The round “{_plain(summary['round'])}” {how} {counted(summary['overlap'], 'answer')} to each item, "
+        f"on the schema {_plain(schema['name'])}, version {schema['version']}. "
     )
-    if any(path.startswith("guidelines/") for path in tables.plan.texts):
-        said += f"The guidelines in force were {versions}."
-        if any(one["kind"] == "imported" for one in summary["raters"]):
+    if written := {PurePosixPath(path).stem for path in tables.plan.texts if path.endswith(".md")}:
+        said += f"The project's guidelines were at {versions}."
+        if imported or any(one["kind"] == "imported" for one in summary["raters"]):
             said += " Imported answers may have been given under others."
+        if lacking := [language(code) for code in summary["languages"] if code not in written]:
+            said += f" They were not written in {joined(lacking)}."
     else:
         said += "The project has no written guidelines."
     yield said
-    if summary["overlap"] == 1:
+    fitted = [summary["gold_rule"]] if summary["gold_rule"] in estimates.MODELS else []
+    if fitted:
+        yield estimates.rule_sentences(tables.plan.round)[0]
+    elif summary["overlap"] == 1:
         yield "An item's one answer is its gold, which its source calls unanimous."
     else:
         yield (
             "A label is gold if more than half of the raters who were asked chose it, and at least two. "
             "Where that settles nothing, it is pending until an adjudicator decides."
         )
-    sources = ("unanimous", "majority", "adjudicated", "pending", "")
+    sources = ("unanimous", "majority", *fitted, "adjudicated", "pending", "")
     rows = ([q.name, *(tally.sources[q.name][one] for one in sources)] for q in tables.questions)
     yield _table(["Question", *(one.capitalize() or "Does not apply" for one in sources)], rows)
 

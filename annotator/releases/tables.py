@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotator import gold
-from annotator.exports import answers_of, pages
-from annotator.models import Item, Rater
+from annotator.exports import pages
+from annotator.models import Assignment, Item, Rater
 from annotator.releases.plans import Plan
 from annotator.releases.splits import Splits
 from annotator.schemas import Question, Type
@@ -24,7 +26,7 @@ ITEM_FIELDS = {
     "parallel_id": "A key that the message's translations share.",
     "target": "The group that it aims at.",
     "context": "What came before it.",
-    "implied_statement": "What it implies about the group.",
+    "implied_statement": "What it implies. It came with the data or from a model, not from these votes.",
     "reference": "A reply to it that came with the data.",
 }
 
@@ -79,6 +81,8 @@ class Tables:
         columns += [Column("original_split", "The split that it came with.")] * self.had_splits
         columns += [Column(name, "As it came with the data.") for name in self.plan.choices.columns]
         source = "unanimous, majority, adjudicated or pending; empty where the question does not apply."
+        if (rule := self.plan.round.gold_rule) != "majority":
+            source = f"{rule} (a model's estimate), {source}"
         for question in self.questions:
             columns.append(_column(question, "The gold label.", of_gold=True))
             columns.append(Column(f"{question.name}_source", f"How it was reached: {source}"))
@@ -106,6 +110,12 @@ class Tables:
             self.done += len(page)
             self.tick(self.done // 2, len(self.splits.ids))
 
+    def _answers(self, items: list[Item]) -> QuerySet[Assignment]:
+        """Not through the round's own, all of which SQLite would read for each page."""
+        tasks = self.plan.round.tasks.filter(item__in=items)
+        given = Assignment.objects.filter(task__in=tasks, state=Assignment.State.ANSWERED)
+        return given.exclude(rater__kind=Rater.Kind.MODEL)
+
     def _value(self, question: Question, value: Any) -> Any:
         if question.type == Type.TEXT and value:
             return self.plan.screen(value, f"the answers to {question.name}")
@@ -120,10 +130,7 @@ class Tables:
         plan, tally = self.plan, self.tally
         for page in self._pages():
             found, kinds = gold.gold_of(plan.project, page, plan.round), defaultdict(list)
-            given = answers_of(plan.round).filter(task__in=plan.round.tasks.filter(item__in=page))
-            for pk, kind in given.exclude(rater__kind=Rater.Kind.MODEL).values_list(
-                "task__item", "rater__kind"
-            ):
+            for pk, kind in self._answers(page).values_list("task__item", "rater__kind"):
                 kinds[pk].append(kind)
             for item in page:
                 one, split = found[item.pk], self.splits.of(item)
@@ -143,11 +150,10 @@ class Tables:
 
     def _vote_rows(self) -> Iterator[list[Any]]:
         """By pseudonym within an item, since the order of answering could tell who is who."""
-        round, tally = self.plan.round, self.tally
+        tally = self.tally
         for page in self._pages():
             items = {item.pk: item for item in page}
-            given = answers_of(round).filter(task__in=round.tasks.filter(item__in=page))
-            rows = given.exclude(rater__kind=Rater.Kind.MODEL).values_list(
+            rows = self._answers(page).values_list(
                 "task__item", "rater__pseudonym", "rater__kind", "guidelines__version", "values"
             )
             for pk, rater, kind, version, values in sorted(rows, key=lambda row: row[:2]):

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotator import projects, rounds, schema_files
-from annotator.exports import answers_of, pages
+from annotator.exports import each_answer
 from annotator.models import Assignment, Candidate, Item, Rater, Revision, Round, Task, Vote
 from annotator.raters import raters_by_name
 from annotator.schemas import Type
@@ -134,11 +134,10 @@ class StudyImport:
 
     def _compare(self, round: Round) -> None:
         held = {}
-        for page in pages(answers_of(round).select_related("task").prefetch_related("task__candidates")):
-            for one in page:
-                labels = {candidate.pk: candidate.label for candidate in one.task.candidates.all()}
-                said = self._said(one.values, map(labels.__getitem__, one.order))
-                held[one.task.item_id, one.rater_id, frozenset(said)] = said
+        for one in each_answer(round):
+            labels = {candidate.pk: candidate.label for candidate in one.task.candidates.all()}
+            said = self._said(one.values, map(labels.__getitem__, one.order))
+            held[one.task.item_id, one.rater_id, frozenset(said)] = said
 
         def compare(sheet: Sheet) -> None:
             known = held.get((sheet.item.pk, sheet.rater.pk, frozenset(sheet.rows)))

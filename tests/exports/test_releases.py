@@ -130,7 +130,7 @@ def test_datasets_and_mlcroissant_read_a_release_with_its_text_intact(project, t
     subprocess.run([needs.program("sha256sum"), "--quiet", "-c", "SHA256SUMS"], cwd=folder, check=True)
 
 
-def test_a_release_names_nobody_and_its_votes_are_known_to_the_project(project, tmp_path):
+def test_a_release_names_nobody_and_its_card_counts_what_was_done(project, tmp_path):
     label(project)
     folder = release(tmp_path)
     files = [path for path in folder.rglob("*") if path.is_file()]
@@ -192,6 +192,7 @@ def test_simulated_and_imported_answers_are_never_called_peoples(project, tmp_pa
     folder = release(tmp_path, "--splits", "train=100")
     card = (folder / "README.md").read_text("utf-8")
     assert "**3 of the 6 answers are simulated.**" in card and "3 answers from 1 imported rater" in card
+    assert "was imported from a file" in card and "may have been given under others" in card
     protocol = json.loads((folder / "croissant.json").read_text("utf-8"))["rai:dataAnnotationProtocol"]
     assert protocol in card and "person" not in protocol and "people" not in protocol
 
