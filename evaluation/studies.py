@@ -141,7 +141,7 @@ def plan_study(project: Project, name: str, **given: Any) -> Plan:
     """Check the choices and draw the sample, storing nothing. `given` are the other fields of `Choices`."""
     chosen = checked(project, Choices(name, **given))
     model, conditions, source, seed = chosen.model, chosen.conditions, chosen.schema_source, chosen.seed
-    assert model and conditions and source and seed is not None
+    assert model and conditions and source and chosen.design and seed is not None
     reference, languages = chosen.reference, chosen.languages
     pool = study_sample.pool_of(project, model, conditions, reference, languages)
     lacking = sorted(set(languages) - {item.language for item in pool.sets})

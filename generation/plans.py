@@ -38,7 +38,7 @@ class Design:
             return {name: tuple(one) if isinstance(one, list) else one for name, one in values.items()}
 
         selection, sampling = Selection(**tupled(stored["selection"])), Sampling(**stored["sampling"])
-        return cls(**tupled(stored) | {"selection": selection, "sampling": sampling})
+        return cls(**tupled(stored | {"selection": selection, "sampling": sampling}))
 
 
 @dataclass(frozen=True)

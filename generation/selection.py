@@ -43,7 +43,8 @@ def choose_subjects(
     # Labels first: "no stereotype" says more than the missing statement that follows from it.
     needed = dict.fromkeys(name for template in templates for name in template.field_names)
     names = sorted(needed, key=lambda name: name in ITEM_FIELDS)
-    items, values = _candidates(project, selection, names), {}
+    items = _candidates(project, selection, names)
+    values: dict[int, dict[str, Any]] = {}
     for batch in batches(items):  # so that only one batch's gold is in memory
         values |= values_of(project, batch, names)
     borrowed = borrowed_labels(project, templates, sorted({item.language for item in items}), seed)

@@ -104,7 +104,8 @@ class Conditions(APIView):
     def post(self, request: Request, slug: str) -> Response:
         """Add a condition. Without templates of its own it has the built-in ones. A dry run answers 200."""
         project, _ = project_of(request, slug)
-        given = {"fields": []} | body_of(request, NewConditionSerializer)
+        given = body_of(request, NewConditionSerializer)
+        given.setdefault("fields", [])
         only_shown = given.pop("dry_run")
         template = conditions.draft(project, **given)
         if not only_shown:
@@ -123,7 +124,7 @@ class OneCondition(APIView):
     def patch(self, request: Request, slug: str, name: str) -> Response:
         """Change a condition from now on. Experiments keep the copy that they began with."""
         project, before = _condition(request, slug, name)
-        given = vars(before) | {"fields": before.field_names} | body_of(request, ConditionChangeSerializer)
+        given = {**vars(before), "fields": before.field_names, **body_of(request, ConditionChangeSerializer)}
         only_shown = given.pop("dry_run")
         template = conditions.draft(project, **given)
         if not only_shown:

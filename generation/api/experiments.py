@@ -142,8 +142,8 @@ def _design(project: Project, given: dict[str, Any]) -> Design:
         offered = conditions.conditions_of(project).keys() - conditions.withheld(project).keys()
         given["conditions"] = [name for name in conditions.USUAL if name in offered]
     own = {name: given[name] for name in ("models", "conditions", "seed", "any_language", "name")}
-    parts = {"selection": Selection(), "sampling": USUAL}
-    return Design.from_json(own | {key: {n: given[n] for n in asdict(part)} for key, part in parts.items()})
+    parts = {"selection": asdict(Selection()), "sampling": asdict(USUAL)}
+    return Design.from_json(own | {key: {n: given[n] for n in part} for key, part in parts.items()})
 
 
 def _shown(project: Project, design: Design, key: str | None) -> int | None:

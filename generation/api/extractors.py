@@ -18,6 +18,7 @@ from generation.models import Extractor
 from generation.statements import extractors, pair_sources
 
 USUAL = Recipe()
+COLUMNS = ["message", "statement"]
 SETTINGS = ("base", "learning_rate", *WHOLE_NUMBERS)
 
 
@@ -111,7 +112,7 @@ class Extractors(APIView):
         project, _ = project_of(request, slug)
         given = body_of(request, NewExtractorSerializer)
         recipe = Recipe(**{name: given[name] for name in SETTINGS})
-        mapping = {name: given[name] for name in ("message", "statement") if name in given}
+        mapping = {name: given[name] for name in COLUMNS if name in given}
         source = "validated" if given["validated"] else "file"
         with renaming(source="validated"):
             pairs = pair_sources.from_choice(project, source, given.get("file"), given["language"], mapping)

@@ -17,7 +17,9 @@ def typed(request: Request, form_fields: list[str]) -> dict[str, list[str]]:
 
 
 def watch(request: Request, job: Job) -> HttpResponse:
-    job.url = f"{request.path}?preview={job.pk}"
+    # The run that this one is like may add choices to the form.
+    like = number_in(request.GET.get("like", ""))
+    job.url = f"{request.path}?preview={job.pk}" + (f"&like={like}" if like else "")
     job.save(update_fields=["url"])
     return redirect(job.url)
 
