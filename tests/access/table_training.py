@@ -28,7 +28,7 @@ OWN_TEXT = {"use": "check", "language": "en", "text": "A text of the lead's"}
 WHY = {"explanation": "Because.", "tolerance": 0}
 FILE = with_file(["text", "stereotype"], ["Hello", "NO"], use="check", language="en", schema="stereotypes")
 
-SITE = {
+LABELLING = {
     "label/<int:pk>/again/": [post(ANNOTATORS, "training", writes=False)],
     "api/v1/rounds/<int:pk>/training/": [get(ANNOTATORS, "training")],
     "api/v1/rounds/<int:pk>/training/try-again/": [post(ANNOTATORS, "training", status=200, writes=False)],
@@ -62,5 +62,6 @@ API = {
     "rounds/<int:pk>/checks/": [get(LEADS, "checked"), patch(LEADS, "checked", data=safeguards)],
     "rounds/<int:pk>/checks/people/": [get(LEADS, "checked")],
 }
-OF_THE_PROJECT = {f"p/<slug:slug>/{route}": acts for route, acts in PAGES.items()}
+SITE = {}
+OF_THE_PROJECT = LABELLING | {f"p/<slug:slug>/{route}": acts for route, acts in PAGES.items()}
 OF_THE_PROJECT |= {f"api/v1/projects/<slug:slug>/{route}": acts for route, acts in API.items()}

@@ -1,8 +1,6 @@
-import io
 import json
 import random
 import re
-import zipfile
 
 import pytest
 from django.db import connection, transaction
@@ -12,15 +10,16 @@ from annotator.agreement import of_round
 from annotator.leaving import exclusions
 from annotator.models import Assignment, Item, Mark, Preferences, Round
 from annotator.raters import rater_for
-from annotator.releases import making
+from annotator.releases import contents, plans
 from annotator.releases.choices import Choices
 from annotator.training import check_results, checks, courses, known
+from counterscope.core.bulk import unwatched
 from counterscope_site import exports
 from evaluation import studies
 from evaluation.report import content
 from generation.statements import validation
 from tests import team
-from tests.access.scene import rating, work
+from tests.access.scene import rating
 from tests.annotator.test_loop import QUERIES, Tab
 from tests.team import NO, yes
 from tests.training.cast import Caller, add_known, texts
@@ -183,7 +182,7 @@ def campaign(project, opened, people):
             person.work(round, values)
 
 
-def everything(project, opened, boss):
+def everything(project, opened, boss, folder):
     """Every export, report, count and release, without the times."""
     pilot, main, checked, study = opened
     tables = [("items", None), ("gold", None), ("outputs", None), ("ratings", study.name)]
@@ -201,12 +200,12 @@ def everything(project, opened, boss):
         reply = boss.ask("get", f"projects/study/{path}")
         assert reply.status_code == 200, path
         found[path] = reply.json()
-    making.start(project, Choices("v1", "CC0", "Messages.", pending="keep"), None)
-    work()
-    with making.hand_out(project.releases.get()) as file, zipfile.ZipFile(io.BytesIO(file.read())) as archive:
-        found |= {
-            name: archive.read(name).decode() for name in archive.namelist() if name.endswith((".csv", ".md"))
-        }
+    folder.mkdir()
+    choices = Choices("v1", "CC0", "Messages.", pending="keep", names="mask", splits="train=50,test=50")
+    contents.write(plans.make_plan(project, choices), folder, unwatched)
+    released = [path for path in folder.rglob("*") if path.suffix in (".csv", ".jsonl", ".md")]
+    assert released
+    found |= {str(path.relative_to(folder)): path.read_text() for path in released}
     return {
         key: re.sub(r"\d{4}-\d\d-\d\d[T ][\d:.+Z]+", "", json.dumps(one, default=str))
         for key, one in found.items()
@@ -214,9 +213,8 @@ def everything(project, opened, boss):
 
 
 def test_every_export_and_report_is_the_same_with_and_without_checks_and_training(
-    project, csv_file, settings, tmp_path
+    project, csv_file, tmp_path
 ):
-    settings.MEDIA_ROOT = tmp_path
     items = team.add_items(project, 4, implied_statement="They are all alike.")
     replies = [(item.key, "en", "m", name, f"Reply {name}") for item in items for name in "AC"]
     team.command(
@@ -237,7 +235,7 @@ def test_every_export_and_report_is_the_same_with_and_without_checks_and_trainin
 
     with transaction.atomic():
         campaign(project, opened, people)
-        without = everything(project, opened, boss)
+        without = everything(project, opened, boss, tmp_path / "without")
         transaction.set_rollback(True)
 
     for use in ("check", "attention", "training"):
@@ -255,7 +253,7 @@ def test_every_export_and_report_is_the_same_with_and_without_checks_and_trainin
         checks.set_rate(round, 2)
     campaign(project, opened, people)
     assert [Assignment.objects.filter(round=round.companion).count() for round in opened] == [4] * 4
-    found = everything(project, opened, boss)
+    found = everything(project, opened, boss, tmp_path / "with")
     assert found.keys() == without.keys()
     for key, text in found.items():
         assert text == without[key], key
