@@ -64,7 +64,7 @@ function showOpenings() {
 
 // A blank line takes half the height, so that more of a long reply is in sight.
 function tightenParagraphs() {
-  for (const reply of all(".reply > p").filter((one) => one.textContent.includes("\n\n"))) {
+  for (const reply of all(".reply > p").filter((one) => !one.children.length && one.textContent.includes("\n\n"))) {
     const gap = () => Object.assign(document.createElement("span"), { className: "gap", textContent: "\n" });
     reply.replaceChildren(...reply.textContent.split(/(?<=\n)\n/).flatMap((text, index) => (index ? [gap(), text] : [text])));
   }

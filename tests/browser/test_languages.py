@@ -16,7 +16,8 @@ from tests.services import Site  # noqa: E402
 
 PHONE = {"width": 375, "height": 700}
 OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll(".top, .card, [dir]")]
-  .filter((one) => one.clientWidth && one.scrollWidth > one.clientWidth + 1).map((one) => one.outerHTML.slice(0, 90))"""
+  .filter((one) => one.clientWidth && one.scrollWidth > one.clientWidth + 1)
+  .map((one) => one.outerHTML.slice(0, 90))"""
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +80,8 @@ def test_every_script_from_labelling_to_adjudication(site, new_page):
             arabic = MESSAGES[seen[-1]][0] == "ar"
             assert set(ways(page, ".q")) == {"rtl" if arabic else "ltr"}
             assert ways(page, "#guide .prose") == ["rtl"]  # the only text there is
+            if "adjudication" in start:  # no question is squeezed into a column of letters
+                assert page.locator(".votes tbody th").first.bounding_box()["width"] > 50
             page.keyboard.press("3")
             save(page)
         assert sorted(seen) == sorted(MESSAGES)
@@ -94,7 +97,7 @@ def test_every_script_from_labelling_to_adjudication(site, new_page):
     page.keyboard.press("Enter")
     page.wait_for_selector("#feedback")
     check(page)
-    assert ways(page, "#explanation") == ["rtl"]
+    assert ways(page, "#explanation, #explanation bdi") == ["rtl", "ltr"]
 
     lead = signed_in(new_page, site, "lead")
     for text in (HANDLED, LONG_WORD):

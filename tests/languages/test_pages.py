@@ -16,7 +16,7 @@ from annotator.crowd import links
 from annotator.models import Assignment, PublicLink
 from counterscope.core import accounts, languages
 from counterscope.core.models import Event, Project
-from counterscope.core.scripts import direction
+from counterscope.core.scripts import direction, isolated
 from tests import catalogues, team
 from tests.annotator.test_loop import Tab
 from tests.languages import scene
@@ -251,3 +251,8 @@ def test_a_language_adds_no_query_and_the_page_stays_light(project):
 )
 def test_which_way_a_text_runs(text, language, expected):
     assert direction(text, language) == expected
+
+
+def test_handles_and_addresses_are_isolated_and_the_rest_stays_text():
+    shown = isolated("@a_1 <b>نص</b> x@y https://example.org/?a=1&b.")
+    assert shown == "<bdi>@a_1</bdi> &lt;b&gt;نص&lt;/b&gt; x@y <bdi>https://example.org/?a=1&amp;b</bdi>."
