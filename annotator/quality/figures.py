@@ -98,7 +98,7 @@ def of_question(name: str, panel: Panel) -> tuple[Data, list[Data | None]]:
             "totals": totals.astype(int).tolist(),
         },
     }
-    pairs = defaultdict(list)
+    pairs: dict[int, list[list[Any]]] = defaultdict(list)
     arrays = (kappas.first, kappas.second, kappas.units, kappas.kappa.round(6))
     for first, second, units, value in zip(*(one.tolist() for one in arrays), strict=True):
         for one, other in ((first, second), (second, first)):

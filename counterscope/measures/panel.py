@@ -92,7 +92,7 @@ class Panel:
         return csr_array((numbers, (self.units, columns)), shape=(len(self.unit_names), width))
 
     def by_unit(self, numbers: Floats) -> Floats:
-        return np.bincount(self.units, numbers, len(self.unit_names))
+        return np.bincount(self.units, numbers, len(self.unit_names)).astype(float)
 
     def by_rater(self, numbers: Floats | Mask | None = None) -> Floats:
         return np.bincount(self.raters, numbers, len(self.rater_names)).astype(float)
