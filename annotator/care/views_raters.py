@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -18,7 +18,7 @@ from annotator.models import Rater
 from annotator.raters import rater_for
 from counterscope.core.access import Request, View, project_view
 from counterscope.core.forms import errors_on
-from counterscope.core.models import Project
+from counterscope.core.models import Project, User
 from counterscope.errors import Conflict, InputError
 
 
@@ -26,9 +26,14 @@ from counterscope.errors import Conflict, InputError
 class Person:
     """`unproven` is a participant in a later browser, who may add to what was said, not see or undo it."""
 
-    rater: Rater
+    project: Project
+    user: User
     round_id: int | None
     unproven: bool = False
+
+    @cached_property
+    def rater(self) -> Rater:
+        return rater_for(self.project, self.user)
 
     @property
     def query(self) -> str:
@@ -36,9 +41,7 @@ class Person:
 
     @property
     def work(self) -> str:
-        return (
-            reverse("label", args=[self.round_id]) if self.round_id else self.rater.project.get_absolute_url()
-        )
+        return reverse("label", args=[self.round_id]) if self.round_id else self.project.get_absolute_url()
 
 
 def own_page(view: Callable[[Request, Project, Person], HttpResponse]) -> View:
@@ -48,15 +51,15 @@ def own_page(view: Callable[[Request, Project, Person], HttpResponse]) -> View:
     def as_member(request: Request, project: Project) -> HttpResponse:
         asked = request.GET.get("round", "")
         round_id = int(asked[:15]) if asked.isdecimal() else None
-        return view(request, project, Person(rater_for(project, request.user), round_id))
+        return view(request, project, Person(project, request.user, round_id))
 
     @wraps(view)
     def checked(request: Request, slug: str) -> HttpResponse:
         if not (visit := visit_of(request.user)):
             return as_member(request, slug)  # type: ignore[return-value]
-        rater = visit.participant.rater
-        request.project = rater.project
-        return view(request, rater.project, Person(rater, visit.participant.link.round_id, bool(visit.since)))
+        round = visit.participant.link.round
+        request.project = project = round.project
+        return view(request, project, Person(project, request.user, round.pk, bool(visit.since)))
 
     return checked
 

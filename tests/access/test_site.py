@@ -270,7 +270,7 @@ def test_a_deleted_project_is_gone_from_every_route_until_it_is_restored(site):
         assert "/p/ours/" not in listed and ("/ours/restore/" in listed) == (who in table.LEADS)
     deletion.restore(project)
     for act, url in (pair for pair in acts if pair[0].method == "GET"):
-        assert outcome(site, min(act.who), "GET", url)[0] == act.status, url
+        assert outcome(site, min(act.who), "GET", url, act.body(site))[0] == act.status, url
 
 
 def rows():
@@ -378,3 +378,24 @@ def test_what_a_run_leaves_out_or_displaces_is_put_down_to_whoever_started_it(si
         ("exclusions", lead.username, f"Left “{table.ITEM}” out of the experiment “new”."),
         ("exclusions", lead.username, "Took the judge lab off the panel, to make way for a run of lab."),
     ]
+
+
+def test_no_download_names_a_rater_unless_it_is_asked_to(site):
+    names = [site.people[who].username for who in ("annotator", "colleague", "evaluator", "adjudicator")]
+    urls = {act.url(route, site) for route, acts in TABLE.items() for act in acts if act.method == "GET"}
+    urls = {url for url in urls if re.search(r"download|export|\.\w+$|demographics|participants", url)}
+    urls |= {f"/p/ours/exports/{what}/" for what in ("answers", "ratings")}
+
+    def named_in(url, **asked):
+        with undone():
+            response = site.ask("lead", "GET", url, asked)
+        if "attachment" not in response.get("Content-Disposition", ""):
+            return None
+        parts = [response.body]
+        if zipfile.is_zipfile(archive := io.BytesIO(response.body)):
+            parts = list(map(zipfile.ZipFile(archive).read, zipfile.ZipFile(archive).namelist()))
+        return [name for name in names if any(name.encode() in part for part in parts)]
+
+    found = {url: named for url in urls if (named := named_in(url)) is not None}
+    assert len(found) > 15 and {url: named for url, named in found.items() if named} == {}
+    assert named_in("/p/ours/exports/answers/", round=hostile("round"), names=1) == names[:2]
