@@ -18,7 +18,7 @@ KEYWORDS = extract.DEFAULT_KEYWORDS | {
     "pgettext_lazy": ((1, "c"), 2),
 }
 
-# Django's own messages that its catalogues lack, misspell or word formally. Ours take their place.
+# Django's own messages that its catalogues lack, misspell or word formally, and languages' names likewise.
 REWORDED = [
     "Please enter a correct %(username)s and password. Note that both fields may be case-sensitive.",
     "Your old password was entered incorrectly. Please enter it again.",
@@ -28,6 +28,8 @@ REWORDED = [
         "This password is too short. It must contain at least %d characters.",
     ),
     ("an hour ago", "%(count)s\xa0hours ago"),
+    "Chinese",
+    "No language named",
 ]
 
 
