@@ -92,6 +92,8 @@ def test_training_gates_a_round_whose_checks_then_point_at_a_careless_rater(tmp_
 
         lead.visit("Training and checks")
         press(page, "Add from the gold")
+        page.select_option("[name=round]", label="main")
+        press(page, "Show")
         page.locator("[name=tasks]").first.check()
         press(page, "Add as hidden checks")
         expect(page.get_by_role("status")).to_contain_text("1 hidden check added")
