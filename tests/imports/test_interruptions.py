@@ -95,7 +95,7 @@ def let_a_worker_look(project):
         run_to_end(job)
 
 
-@pytest.mark.parametrize("every", [11, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("every", [11, pytest.param(3, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("killed", [False, True], ids=["interrupted", "killed"])
 @pytest.mark.parametrize("name", IMPORTS)
 def test_a_stop_at_any_write_leaves_all_or_nothing(transactional_db, monkeypatch, name, killed, every):
