@@ -54,8 +54,11 @@ class ReleaseForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.fields["round"].choices = [(name, name) for name in rounds]  # type: ignore[attr-defined]
 
+    def clean_columns(self) -> list[str]:
+        return comma_list(self.cleaned_data["columns"])
+
     def choices(self) -> Choices:
-        return Choices(**self.cleaned_data | {"columns": comma_list(self.cleaned_data["columns"])})
+        return Choices(**self.cleaned_data)
 
 
 @project_view()

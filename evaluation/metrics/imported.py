@@ -27,7 +27,7 @@ class Imported:
     @property
     def files(self) -> dict[str, list[str]]:
         """For each metric, the names of the files that it came from."""
-        found = defaultdict(list)
+        found: dict[str, list[str]] = defaultdict(list)
         for scorer in self.scorers:
             for name in scorer.signature["metrics"]:
                 if name not in self.hidden and scorer.signature["file"] not in found[name]:

@@ -63,7 +63,7 @@ class Command(commands.Command):
         if options.output and options.output.exists():
             raise InputError(f"{options.output} exists. Name a new folder or ZIP file.")
         if given:
-            choices = Choices(options.name, **{"licence": "", "description": ""} | given)
+            choices = Choices(options.name, given.pop("licence", ""), given.pop("description", ""), **given)
             run_to_end(making.start(project, choices, None), self.say)
         if (release := project.releases.filter(name=options.name).first()) is None:
             raise InputError(
