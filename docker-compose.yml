@@ -49,6 +49,8 @@ services:
   worker:
     <<: *app
     command: [counterscope, worker, --queues, "${WORKER_QUEUES:-cpu,gpu}"]
+    # A tenth of the web server's, when they compete.
+    cpu_shares: 100
     healthcheck:
       <<: *worker-check
       test: [CMD, counterscope, worker, --check, --queues, "${WORKER_QUEUES:-cpu,gpu}"]

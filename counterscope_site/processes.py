@@ -8,11 +8,13 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from types import FrameType, TracebackType
 
 WATCHED = "COUNTERSCOPE_WATCHED"
 GRACE_SECONDS = 8
 LONGEST_PAUSE = 30
+NICENESS = 10
 
 
 def exit_on_signals() -> None:
@@ -40,6 +42,23 @@ def follow_parent() -> None:
 
     if os.environ.pop(WATCHED, ""):
         threading.Thread(target=wait, daemon=True).start()
+
+
+def give_way() -> None:
+    """Run at a low priority, so that on a shared machine the people who are labelling come first."""
+    with suppress(OSError):  # it may be lower already
+        os.setpriority(os.PRIO_PROCESS, 0, NICENESS)
+    # Linux may share the CPU between sessions first. Ours is left alone if a shell lives in it too.
+    if os.getsid(0) == os.getpid():
+        for _ in range(3):
+            try:
+                Path("/proc/self/autogroup").write_text(str(NICENESS))
+            except BlockingIOError:  # it takes one such change in a tenth of a second, from all processes
+                time.sleep(0.15)
+            except OSError:
+                return
+            else:
+                return
 
 
 def worker_commands(queues: Sequence[str]) -> dict[str, list[str]]:

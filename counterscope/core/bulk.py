@@ -14,6 +14,8 @@ T = TypeVar("T")
 BATCH = 500
 # A writer that finds SQLite locked tries again after 1, 3, 8, 18 and 33 ms, so one of those meets the pause.
 HOLD_SECONDS, PAUSE_SECONDS = 0.015, 0.02
+# What the web server's connections call themselves to PostgreSQL, and the most seconds to rest for them.
+WEB_SERVER, LONGEST_REST = "counterscope web", 0.25
 # Told how much is done, and of how much.
 Tick = Callable[[int, int], None]
 # A load goes in longer batches, with no pause, until QUIET_SECONDS after another connection last wrote.
@@ -57,10 +59,7 @@ def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False)
     while nobody else writes, their batches take ALONE_HOLD_SECONDS and need no pause.
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
-        remaining, step = iter(things), min(size, BATCH)
-        while batch := list(islice(remaining, step)):
-            yield batch
-            step = min(2 * step, size)
+        yield from _taking_turns(iter(things), size)
         return
     remaining, step, free_until = iter(things), max(1, min(size, BATCH) // 10), 0.0
     others = _others_write() if slow_to_come else repeat(True)
@@ -74,6 +73,30 @@ def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False)
             step * (HOLD_SECONDS if shared else ALONE_HOLD_SECONDS) / max(thread_time() - began, 1e-6)
         )
         step, free_until = max(1, min(fitting, 2 * step, size)), monotonic() + PAUSE_SECONDS
+
+
+def _taking_turns(remaining: Iterator[T], size: int) -> Iterator[list[T]]:
+    """PostgreSQL locks nobody out, but a full-speed write takes a core from those who are labelling.
+
+    So while pages are being served, batches stay small, and each is followed by a rest as long as itself.
+    """
+    step, began = min(size, BATCH), monotonic()
+    while batch := list(islice(remaining, step)):
+        yield batch
+        shared = not connection.in_atomic_block and _pages_are_served()
+        sleep(min(monotonic() - began, LONGEST_REST) if shared else 0)
+        step, began = min(BATCH if shared else 2 * step, size), monotonic()
+
+
+def _pages_are_served() -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()"
+            " AND application_name = %s AND pid <> pg_backend_pid()"
+            " AND state_change > now() - interval '0.3 s')",
+            [WEB_SERVER],
+        )
+        return cursor.fetchone()[0]
 
 
 def _others_write() -> Iterator[bool]:

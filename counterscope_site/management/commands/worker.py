@@ -40,6 +40,7 @@ class Command(commands.Command):
             if absent := [queue for queue in queues if queue not in served]:
                 raise InputError(f"No worker on this machine serves {' or '.join(absent)}.")
             return
+        processes.give_way()
         processes.exit_on_signals()
         processes.follow_parent()
         self.wait_for_database()
