@@ -132,7 +132,7 @@ def layout(schema: Schema, task: Task, values: Values, candidates: int = 0) -> L
 
 def _place(at: int | None, language: str) -> str:
     """In the item's language, like the question before it, or else in the page's."""
-    wording = PLACES.get(language) or PLACES[translation.get_language()]
+    wording = PLACES.get(language) or PLACES[translation.get_language() or "en"]
     with translation.override("en"):
         return wording.format(n=at, nth=ordinal(at))
 
