@@ -66,7 +66,7 @@ def _uploaded(request: Request) -> str:
 def edit(request: Request, project: Project, name: str | None = None) -> HttpResponse:
     base, action = _base(project, name), request.POST.get("action")
     languages = project.languages or ["en"]
-    asked = request.POST.get("language")
+    asked = request.POST.get("language", "")
     language = asked if asked in languages else "en" if "en" in languages else languages[0]
     start = base.source if base else schema_files.starter("study")
     data = {"yaml": start, "seen": base.digest if base else ""} | request.POST.dict()

@@ -148,8 +148,8 @@ class SafeguardsForm(forms.Form):
         label="Training to pass first", coerce=int, required=False, empty_value=None
     )
 
-    def __init__(self, round: Round, *args: Any) -> None:
-        super().__init__(*args, initial={"check_every": round.check_every, "gate": round.gate_id})
+    def __init__(self, round: Round, data: Any = None) -> None:
+        super().__init__(data, initial={"check_every": round.check_every, "gate": round.gate_id})
         trainings = courses.training_rounds(round.project).filter(role=round.role)
         gate: Any = self.fields["gate"]
         gate.choices = [("", "None"), *trainings.values_list("pk", "name")]

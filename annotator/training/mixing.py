@@ -41,7 +41,8 @@ def _unseen(
 
 
 def _open_to(desk: "Desk", languages: list[str]) -> list[int]:
-    checks = _unseen(desk.round.project_id, *desk.round.with_checks, desk.raters)
+    host, companion = desk.round.with_checks
+    checks = _unseen(desk.round.project_id, host, companion, desk.raters)
     return [pk for pk, code, shown in checks if code in languages and shown["target"] not in desk.avoided]
 
 

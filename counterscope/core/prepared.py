@@ -114,7 +114,7 @@ class _Statement:
             return self.connection.create_cursor()
         from django.db.backends.postgresql.base import ServerBindingCursor
 
-        return ServerBindingCursor(self.connection.connection)
+        return ServerBindingCursor(self.connection.connection)  # type: ignore[call-arg]
 
 
 class _Select:
