@@ -33,6 +33,15 @@ IN_PROJECT = [
     *("experiments/", "experiments/new/", "experiments/conditions/", "experiments/try/"),
     *("experiments/1/", "outputs/", *(f"outputs/?{query}" for query in OUTPUT_FILTERS), "outputs/1/"),
     *("outputs/import/", "metrics/", "judges/", "judges/1/", "studies/", "studies/2/", "report/"),
+    *("schemas/", "schemas/stereotypes/edit/", "people/raters/", "people/raters/2/", "releases/"),
+    *(
+        "training/",
+        "training/items/from-gold/",
+        "training/rounds/new/",
+        "rounds/1/checks/",
+        "rounds/1/links/",
+    ),
+    *("well-being/", "well-being/consents/", "preferences/", "rounds/1/quality/"),
     *("exports/", "jobs/", "audit/", "delete/"),
 ]
 API = "/api/v1/projects/big/"

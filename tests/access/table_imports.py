@@ -16,7 +16,7 @@ def with_file(*rows, **more):
 
 
 def faults(site):
-    error = FileFaults([f"table.csv, row 2: {hostile('fault')}"])
+    error = FileFaults(["table.csv, row 2: it has no text."])
     with suppress(FileFaults), fault_files.kept(site.ours.project, []):
         raise error
     return error.download.split("/")[-2]

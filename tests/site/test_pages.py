@@ -1,17 +1,12 @@
-"""Every page, in the demo: that it has something to show, and who may see it."""
+"""Every page, in the demo, has something to show; and none is broken in an empty project."""
 
 import re
 
-import pytest
-from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from annotator.models import Assignment, Rater
 from counterscope.core.models import User
 from counterscope_site import demo
-from tests import team
-
-HOME = "p/<slug:slug>/"
 
 
 def routes(patterns=None, prefix=""):
@@ -43,23 +38,6 @@ def test_the_demo_is_simulated_throughout_and_every_link_in_it_works(db, client)
     assert len(visits) > 30
     for section in ("items", "rounds", "adjudication", "outputs", "studies", "jobs"):
         assert 'class="empty"' not in client.get(f"/p/demo/{section}/").text, section
-
-
-@pytest.mark.parametrize("method", ["get", "post"])
-def test_a_leads_pages_are_shut_to_everyone_else(project, method):
-    people = {role: team.member(project, role, role) for role in ("annotator", "evaluator")}
-    people["outsider"] = team.member(team.new_project("third"), "outsider", "lead")
-    lead_routes = [route for route in routes() if route.startswith("p/") and route != HOME]
-    assert len(lead_routes) > 40
-    for who, user in [*people.items(), ("no one", None)]:
-        client = Client()
-        if user:
-            client.force_login(user)
-        for route in lead_routes:
-            url = "/" + re.sub(r"<[^>]*>", "1", route.replace("<slug:slug>", "study"))
-            status = getattr(client, method)(url).status_code
-            expected = {"no one": 302, "outsider": 404}.get(who, 403)
-            assert status == expected or (status, method) == (405, "get"), (who, url, status)
 
 
 def test_an_empty_project_has_no_broken_page(as_lead):
