@@ -1,12 +1,14 @@
 import re
+from contextlib import contextmanager
 
 import pytest
 
 from tests import needs
 
 
-@pytest.fixture(scope="module")
-def chromium():
+@contextmanager
+def launched():
+    """While it runs, Django refuses this thread the database."""
     needs.library("playwright")
     from playwright.sync_api import expect, sync_playwright
 
@@ -17,6 +19,12 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=program, args=quiet)
         yield browser
         browser.close()
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with launched() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 The pages are fetched first, from a project that has one of everything, and then handed to Chromium.
 """
 
-from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -15,11 +14,16 @@ needs.library("axe_playwright_python")
 
 from axe_playwright_python.base import AXE_SCRIPT  # noqa: E402
 
-from tests.access.conftest import _site  # noqa: E402, F401
+from tests.access.acts import LEADS  # noqa: E402
+from tests.access.conftest import _site, site  # noqa: E402, F401
 from tests.access.table import TABLE  # noqa: E402
 from tests.access.visitors import ADMINISTRATOR, NOBODY, undone  # noqa: E402
+from tests.browser.conftest import launched  # noqa: E402
 
-SERVER = SimpleNamespace(url="http://localhost")
+FAULTY = (
+    '<html lang="en"><title>Faulty</title><link rel="stylesheet" href="/static/base.css">'
+    '<p style="color: #123">Lost in the dark</p><button></button>'
+)
 RUN = """async (options) => (await axe.run(document, options)).violations
   .filter((one) => ["serious", "critical"].includes(one.impact))
   .map((one) => `${one.id}: ${one.nodes.length} × ${one.nodes[0].html.slice(0, 150)}`)"""
@@ -30,19 +34,16 @@ OPTIONS = {
 }
 
 
-@pytest.fixture(scope="module")
-def pages(_site):  # noqa: F811
-    """Each page's HTML, by its route, and whether it is the lead's."""
-    found = {}
+def pages(site, leads):  # noqa: F811
+    """The name and HTML of each of the lead's pages, or of everyone else's."""
     for route, acts in TABLE.items():
         for number, act in enumerate(acts if not route.startswith("api/") else ()):
             who = NOBODY if NOBODY in act.who else min(act.who - {ADMINISTRATOR} or act.who)
-            if act.method == "GET" or act.status == 200:
+            if (who in LEADS) == leads and (act.method == "GET" or act.status == 200):
                 with undone():
-                    reply = _site.ask(who, act.method, act.url(route, _site), act.body(_site), follow=True)
+                    reply = site.ask(who, act.method, act.url(route, site), act.body(site), follow=True)
                 if reply.get("Content-Type", "").startswith("text/html") and b"<html" in reply.body:
-                    found[f"{route} {number}"] = reply.body, who in ("lead", ADMINISTRATOR)
-    return found
+                    yield f"{route} {number}", reply.body
 
 
 def faults_in(page, html):
@@ -57,7 +58,7 @@ def faults_in(page, html):
 
     page.unroute("**/*")
     page.route("**/*", serve)
-    page.goto("/page")
+    page.goto("http://localhost/page")
     page.evaluate("document.querySelectorAll('details').forEach((one) => { one.open = true; })")
     page.evaluate(AXE_SCRIPT)
     faults = []
@@ -67,19 +68,13 @@ def faults_in(page, html):
     return faults
 
 
-@pytest.mark.parametrize(
-    "leads", [False, pytest.param(True, marks=pytest.mark.slow)], ids=["raters", "leads"]
-)
-def test_no_page_has_a_serious_fault(pages, new_page, leads):
-    page, chosen = new_page(SERVER), {name: html for name, (html, lead) in pages.items() if lead == leads}
-    assert len(chosen) > 15
-    faults = [f"{name}: {fault}" for name, html in chosen.items() for fault in faults_in(page, html)]
+@pytest.mark.parametrize("leads", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_no_page_has_a_serious_fault(site, leads):  # noqa: F811
+    found = dict(pages(site, leads))
+    assert len(found) > 15
+    with launched() as browser:
+        page = browser.new_page()
+        faults = [f"{name}: {fault}" for name, html in found.items() for fault in faults_in(page, html)]
+        planted = faults_in(page, FAULTY)
     assert not faults, "\n".join(faults)
-
-
-def test_a_fault_would_be_found(pages, new_page):
-    pale = b'<html lang="en"><title>Pale</title><link rel="stylesheet" href="/static/base.css">'
-    faults = faults_in(
-        new_page(SERVER), pale + b'<p style="color: #123">Lost in the dark</p><button></button>'
-    )
-    assert sorted(fault.split(":")[0] for fault in faults) == ["dark, color-contrast", "light, button-name"]
+    assert sorted(fault.split(":")[0] for fault in planted) == ["dark, color-contrast", "light, button-name"]
