@@ -1,6 +1,7 @@
 """Writing a release's folder."""
 
 import json
+import re
 from collections import Counter
 from importlib.metadata import version
 from pathlib import Path
@@ -11,7 +12,7 @@ from django.utils import timezone
 from annotator.agreement import formats, of_round
 from annotator.models import Item
 from annotator.releases import archive, card, croissant, splits
-from annotator.releases.plans import Plan
+from annotator.releases.plans import REASON, Plan
 from annotator.releases.tables import Tables, Tally
 from counterscope.core.bulk import Tick
 
@@ -50,6 +51,10 @@ def _agreement(plan: Plan) -> dict[str, Any]:
     report["project"] = plan.screen(report["project"], "the project's name")
     for part in [report, *report["results"], *report["pilots"]]:
         part["round"] = plan.screen(part["round"], "a round's name")
+    # What the team wrote is in quotes. The rest is ours, and speaks of “the lead”, which may be a username.
+    report["notes"] = [
+        re.sub("“.*”", lambda own: plan.screen(own[0], REASON), one) for one in report["notes"]
+    ]
     return report
 
 

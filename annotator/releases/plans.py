@@ -15,6 +15,8 @@ from counterscope.core.models import Project
 from counterscope.errors import Conflict, InputError
 from counterscope.tables.table import quoted
 
+REASON = "a reason for leaving a rater out"
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -73,6 +75,8 @@ def make_plan(project: Project, choices: Choices) -> Plan:
     screen(f"{project.name}\n{project.slug}", "the project's name")
     for one in [*pilots_before(round), round]:
         screen(one.name, "a round's name")
+        for reason in one.seats.exclude(left_out="").values_list("left_out", flat=True):
+            screen(reason, REASON)
     texts = {"schema.yaml": screen(round.schema.source, "the schema")}
     used = project.guidelines.filter(schema_name=round.schema.name, version__in=guideline_versions(round))
     for version in used.order_by("version"):

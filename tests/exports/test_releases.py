@@ -17,7 +17,8 @@ from django.db import connection
 
 from annotator import adjudication, guidelines, rounds, schema_files
 from annotator.answer_import import import_answers
-from annotator.models import Item, Release
+from annotator.leaving import exclusions
+from annotator.models import Item, Release, Round
 from annotator.raters import rater_for
 from annotator.releases import making, splits
 from annotator.releases.choices import Choices
@@ -349,3 +350,16 @@ def test_the_page_and_the_api_make_list_and_hand_out_releases(project, lead, as_
         packed = ZipFile(io.BytesIO(b"".join(as_lead.get(url, headers=token))))
         assert b"license: other" in packed.read("study-v2/README.md")
     assert project.events.filter(text="Downloaded the release “v2”.", actor="lead").count() == 2
+
+
+def test_a_name_in_a_reason_for_leaving_out_is_not_published(project, lead, tmp_path):
+    label(project)
+    round, rater = Round.objects.get(), project.raters.get(name="giacomo")
+    exclusions.leave_out(round, rater, "Giacomo “guessed”", None)
+    team.label_all(team.member(project, "stand-in"), round, team.NO | {"strength": 1})
+    with pytest.raises(CommandError, match="“Giacomo” in a reason for leaving a rater out\\."):
+        release(tmp_path, "--pending", "keep")
+    masked = release(tmp_path, "--pending", "keep", "--names", "mask")
+    for path in ("README.md", "agreement/report.json", "agreement/report.html"):
+        text = (masked / path).read_text("utf-8")
+        assert "Giacomo" not in text and "REDACTED" in text and "he lead left out 10 answers" in text
