@@ -107,6 +107,9 @@ def _erase_identity(rater: Rater) -> None:
     rater.user, rater.name = None, rater.pseudonym
     rater.save(update_fields=["user", "name"])
     _rename(project.events.all(), name, rater.pseudonym)
+    for seat in Seat.objects.filter(round__project=project).exclude(left_out__in=("", REASON)):
+        reason = _word(name).sub(rater.pseudonym, seat.left_out)
+        Seat.objects.filter(pk=seat.pk, left_out=seat.left_out).update(left_out=reason)
     StoredCount.objects.filter(project=project).delete()  # some hold names, and all are counted again
     if user and not (user.is_superuser or user.memberships.exists() or user.raters.exists()):
         _rename(Event.objects.filter(project=None), name, rater.pseudonym)
@@ -138,9 +141,14 @@ def _unsign(project: Project, user: User) -> None:
             signed.update(**{one.field.name: None})
 
 
+def _word(name: str) -> re.Pattern[str]:
+    """In any case, but for a name such as A, which would take every “a” with it."""
+    flags = re.IGNORECASE if len(name) > 2 else re.NOFLAG
+    return re.compile(rf"(?<![\w@.+-]){re.escape(name)}(?![\w@+-]|\.\w)", flags)
+
+
 def _rename(events: QuerySet[Event], name: str, pseudonym: str) -> None:
     events.filter(actor=name).update(actor=pseudonym)
-    word = re.compile(rf"(?<![\w@.+-]){re.escape(name)}(?![\w@+-]|\.\w)")
-    for event in events.filter(text__contains=name):
-        event.text = word.sub(pseudonym, event.text)
+    for event in events.filter(text__icontains=name):
+        event.text = _word(name).sub(pseudonym, event.text)
         event.save(update_fields=["text"])

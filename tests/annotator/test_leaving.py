@@ -222,3 +222,11 @@ def test_withdrawing_returns_the_task_in_hand_and_shuts_the_door(client, project
     assert client.post("/p/study/withdraw/", {"wish": "nothing"}).status_code == 302
     assert round.tasks.get().free == 1 and not withdrawal.waiting(project).exists()
     assert client.get(f"/label/{round.pk}/").status_code == 404
+
+
+def test_an_erased_name_leaves_the_reasons_that_reports_quote(round, carla, lead):
+    exclusions.leave_out(round, carla, "Carla.x was careless.", None)
+    exclusions.leave_out(round, round.project.raters.get(name="bo"), "Copied from CARLA.X", None)
+    erasure.erase(carla, carla.pseudonym, lead, identity=True, answers=False)
+    assert "carla" not in everything_stored().lower()
+    assert f"“Copied from {carla.pseudonym}”" in " ".join(of_round.report(round)["notes"])
