@@ -14,6 +14,7 @@ from django.db.models import Count, TextField, functions
 
 from annotator.agreement.caveats import caveats
 from annotator.gold_rule import Source
+from annotator.leaving import notes
 from annotator.models import Assignment, Candidate, Round, Task
 from annotator.schemas import Question, Type
 from annotator.votes import human_votes
@@ -163,7 +164,7 @@ def _whole_report(round: Round, level: str | None) -> dict[str, Any]:
             }
             for pilot in pilots
         ],
-        "notes": caveats(round),
+        "notes": [*caveats(round), *(one for pilot in pilots for one in notes.sentences(pilot, named=True))],
     }
     if round.kind != Round.Kind.MAIN:
         return content

@@ -12,13 +12,15 @@ def decisions(round: Round) -> list[tuple[int, str, str, int]]:
     return list(seats.values_list("rater", "rater__pseudonym", "left_out", "erased"))
 
 
-def sentences(round: Round) -> list[str]:
-    """Raters are named by pseudonym, since reports are published."""
-    said, found = [], decisions(round)
+def sentences(round: Round, *, named: bool = False) -> list[str]:
+    """Raters are named by pseudonym, since reports are published. `named` is for another round's report."""
+    said, found, where = [], decisions(round), f" in “{round}”" * named
     for rater, pseudonym, reason, _ in found:
         if number := round.assignments.filter(rater=rater, state=Assignment.State.LEFT_OUT).count():
             why = f", for the reason “{reason}”" if reason else ""
-            said.append(f"The lead left out {counted(number, 'answer')} of the rater {pseudonym}{why}.")
+            whose = f"{counted(number, 'answer')} of the rater {pseudonym}"
+            said.append(f"The lead left out {whose}{where}{why}.")
     if erased := [number for *_, number in found if number]:
-        said.append(f"The lead erased {counted(sum(erased), 'answer')} of {counted(len(erased), 'rater')}.")
+        whose = f"{counted(sum(erased), 'answer')} of {counted(len(erased), 'rater')}"
+        said.append(f"The lead erased {whose}{where}.")
     return said

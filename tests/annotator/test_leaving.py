@@ -230,3 +230,17 @@ def test_an_erased_name_leaves_the_reasons_that_reports_quote(round, carla, lead
     erasure.erase(carla, carla.pseudonym, lead, identity=True, answers=False)
     assert "carla" not in everything_stored().lower()
     assert f"“Copied from {carla.pseudonym}”" in " ".join(of_round.report(round)["notes"])
+
+
+def test_a_report_that_shows_a_pilots_figures_says_who_was_left_out_of_it(project):
+    team.add_items(project, 2)
+    pilot = rounds.open_round(project, "first", "pilot")
+    for name in ("ada", "bo", "cy"):
+        team.label_all(team.member(project, name), pilot, team.NO)
+    ada, bo, _ = project.raters.order_by("name")
+    exclusions.leave_out(pilot, ada, "Careless", None)
+    erasure.erase(bo, bo.pseudonym, None, identity=False, answers=True)
+    assert of_round.report(rounds.open_round(project, "main"))["notes"][-2:] == [
+        f"The lead left out 2 answers of the rater {ada.pseudonym} in “first”, for the reason “Careless”.",
+        "The lead erased 2 answers of 1 rater in “first”.",
+    ]
