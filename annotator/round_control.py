@@ -8,6 +8,7 @@ from annotator.care import reach
 from annotator.crowd import places
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Round, Task
+from annotator.training import mixing
 from counterscope.core import audit
 from counterscope.core.bulk import Tick, batches, paced, unwatched
 from counterscope.core.formats import counted
@@ -63,9 +64,15 @@ def stranded(round: Round, language: str) -> QuerySet[Task]:
         return short
     if places.expected(round, language):
         return short.none()
-    parts = [
-        _asked_of_all(short.filter(crew.tasks), crew.people) for crew in reach.crews(round.project_id, people)
-    ]
+    crews = reach.crews(round.project_id, people)
+    parts = [_asked_of_all(short.filter(crew.tasks), crew.people) for crew in crews]
+    barred: list[int] = []
+    for checked, ids in mixing.had_as_checks(round, short, people).items():
+        for crew in crews:
+            rest = [user for user in crew.people if user not in checked]
+            barred += _asked_of_all(short.filter(crew.tasks, pk__in=ids), rest).values_list("pk", flat=True)
+    if barred:
+        parts.append(short.filter(pk__in=barred))
     if len(parts) == 1:
         return parts[0]
     return short.filter(Q(*(Q(pk__in=part.values("pk")) for part in parts), _connector=Q.OR))

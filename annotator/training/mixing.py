@@ -1,10 +1,11 @@
 """When a rater gets a check in place of a task, and which one."""
 
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from annotator.models import HAS_FREE_SLOT, Assignment, Item, KnownItem, Task
+from annotator.models import HAS_FREE_SLOT, Assignment, Item, KnownItem, Round, Task
 from annotator.ordering import secret
 from counterscope.core.prepared import prepared
 
@@ -68,3 +69,22 @@ def without_checked(tasks: QuerySet[Task], companion_id: int, raters: list[int])
     known = KnownItem.objects.filter(pk__in=had.values("task__posed__known"))
     tasks = tasks.exclude(item__twin_key__in=known.values("twin_key"))
     return tasks.exclude(item__in=known.filter(item__isnull=False).values("item"))
+
+
+def had_as_checks(round: Round, tasks: QuerySet[Task], people: list[int]) -> dict[frozenset[int], list[int]]:
+    """The ids of the tasks that `without_checked` keeps from some of these users, by those users."""
+    if not round.companion_id:
+        return {}
+    had = Assignment.objects.filter(round=round.companion_id, rater__user__in=people)
+    by_text, by_item = defaultdict(set), defaultdict(set)
+    for user, text, item in had.values_list(
+        "rater__user", "task__posed__known__twin_key", "task__posed__known__item"
+    ):
+        by_text[text].add(user)
+        by_item[item].add(user)
+    twins = Item.objects.filter(project=round.project_id, twin_key__in=list(by_text))
+    items = {*twins.values_list("pk", flat=True), *filter(None, by_item)}
+    found = defaultdict(list)
+    for pk, text, item in tasks.filter(item__in=items).values_list("pk", "item__twin_key", "item"):
+        found[frozenset(by_text[text] | by_item[item])].append(pk)
+    return found

@@ -5,7 +5,7 @@ import re
 import pytest
 from django.db import connection, transaction
 
-from annotator import round_control, rounds
+from annotator import progress, round_control, rounds
 from annotator.agreement import of_round
 from annotator.leaving import exclusions
 from annotator.models import Assignment, Item, Mark, Preferences, Round
@@ -257,3 +257,19 @@ def test_every_export_and_report_is_the_same_with_and_without_checks_and_trainin
     assert found.keys() == without.keys()
     for key, text in found.items():
         assert text == without[key], key
+
+
+def test_a_task_that_reopens_is_stranded_if_the_only_one_left_had_it_as_a_check(project):
+    team.add_items(project, 1)
+    main = rounds.open_round(project, "main", overlap=1)
+    known.add_one(known.draft(main.schema, "check", NO, item=Item.objects.get()))
+    checks.set_rate(main, 2)
+    ada, bo = Caller(project, "ada"), Caller(project, "bo")
+    ada.work(main)
+    team.add_items(project, 4, start=1)
+    assert "Message 0 in en" in texts(bo.work(main))
+    exclusions.leave_out(main, rater_for(project, ada.user), "Careless", None)
+    assert bo.work(main) == []
+    assert [task.key for task in round_control.stranded(main, "en")] == ["en-0"]
+    Caller(project, "cy")
+    assert progress.of_round(main).total("stranded") == 0
