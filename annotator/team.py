@@ -1,11 +1,11 @@
 """A project's members, and what their coming and going does to their tasks."""
 
 from django.db import transaction
-from django.db.models import Case, Exists, OuterRef, Q, QuerySet, When
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.db.models.functions import Lower
 
 from annotator import slots
-from annotator.models import Assignment, Rater, Round
+from annotator.models import Assignment, Rater, Round, Trainee
 from counterscope.core import accounts
 from counterscope.core.models import Link, Membership, Project, Role, User
 from counterscope.errors import Conflict
@@ -34,6 +34,10 @@ def people_for(round: Round, language: str) -> list[int]:
     members = Membership.objects.filter(project=round.project_id, role=round.role, user__is_active=True)
     left_out = round.seats.exclude(left_out="").filter(rater__user__isnull=False)
     members = members.exclude(user__in=left_out.values("rater__user"))
+    if round.gate_id:
+        shut = Trainee.objects.filter(round=round.gate_id, finished=True, passed=False, let_in=False)
+        failed = shut.filter(attempt__gte=F("round__training__tries"), rater__user__isnull=False)
+        members = members.exclude(user__in=failed.values("rater__user"))
     return [
         user for user, codes in members.values_list("user", "languages") if not codes or language in codes
     ]

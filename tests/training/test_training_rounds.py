@@ -1,6 +1,6 @@
 import pytest
 
-from annotator import rounds
+from annotator import progress, rounds
 from annotator.agreement.caveats import caveats
 from annotator.models import Gold, Item, Preferences, Vote
 from annotator.raters import rater_for
@@ -158,3 +158,18 @@ def test_a_training_that_cannot_open_leaves_nothing(project, main, boss):
     assert [one["field"] for one in refused] == ["items", "gates", "name"]
     assert not courses.training_rounds(project).exists()
     assert opened(gates=[main.pk])["gates"] == [main.pk]
+
+
+def test_someone_who_is_out_of_tries_is_not_waited_for(project, main, training, ada):
+    def seen():
+        main.refresh_from_db()
+        found = progress.of_round(main)
+        return found.total("stranded"), found.warnings[:1]
+
+    ada.work(training, yes())
+    assert seen() == (0, [])
+    again(ada, training)
+    ada.work(training, yes())
+    assert seen() == (4, ["English has 0 annotators, but each task needs 1."])
+    courses.let_in(training, ada.user.pk)
+    assert seen() == (0, [])
