@@ -28,13 +28,19 @@ def is_due(desk: "Desk", turn: int) -> bool:
 def _unseen(
     project_id: int, host_id: int, companion_id: int, raters: list[int]
 ) -> QuerySet[Task, tuple[int, str, dict[str, str]]]:
-    """Without those on an item that these raters have had in the host round, or may yet be needed for."""
+    """Without those on an item that these raters have had in the host round, or may yet be needed for.
+
+    Nor one that they have had in training, as a retired training item can come back as a check.
+    """
+    trainings = Round.objects.filter(project=project_id, kind=Round.Kind.TRAINING.value)
+    taught = Assignment.objects.filter(round__in=trainings, rater__in=raters)
     had = Exists(Assignment.objects.filter(task=OuterRef("pk"), rater__in=raters))
     theirs = Task.objects.filter(Q(answers__lt=F("overlap"), closed_short=False) | Q(had), round=host_id)
     twins = Item.objects.filter(project=project_id, twin_key=OuterRef(OuterRef("posed__known__twin_key")))
     checks = Task.objects.filter(round=companion_id, posed__known__retired=False).filter(
         HAS_FREE_SLOT,
         ~had,
+        ~Exists(taught.filter(task__posed__known__digest=OuterRef("posed__known__digest"))),
         ~Exists(theirs.filter(item__in=twins)),
         ~Exists(theirs.filter(item=OuterRef("posed__known__item"))),
     )

@@ -273,3 +273,15 @@ def test_a_task_that_reopens_is_stranded_if_the_only_one_left_had_it_as_a_check(
     assert [task.key for task in round_control.stranded(main, "en")] == ["en-0"]
     Caller(project, "cy")
     assert progress.of_round(main).total("stranded") == 0
+
+
+def test_a_text_whose_answer_someone_met_in_training_is_no_check_for_them(project, main):
+    (taught,) = add_known(project, "training")
+    training = courses.open_training(project, "first", main.schema)
+    known.retire(taught)
+    known.add_one(known.draft(main.schema, "check", NO, language="en", fields={"text": taught.text}))
+    checks.set_rate(main, 2)
+    ada = Caller(project, "ada")
+    assert texts(ada.work(training)) == [taught.text]
+    assert taught.text not in texts(ada.work(main))
+    assert taught.text in texts(Caller(project, "bo").work(main))
