@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from annotator import slots
-from annotator.models import Item, Preferences, Rater, Task
+from annotator.models import Assignment, Item, Preferences, Rater, Task
 from counterscope.core.models import Project, User
 from counterscope.errors import InputError
 
@@ -42,5 +42,6 @@ def save(rater: Rater, *, blur: bool, avoided: Collection[str]) -> Preferences:
             raise InputError(f"avoided: no item has the target “{target}”.", field="avoided")
     chosen = {"blur": blur, "avoided": sorted(set(avoided))}
     rater.preferences = Preferences.objects.update_or_create(rater=rater, defaults=chosen)[0]
-    slots.release(rater.assignments.filter(task__item__target__in=new))
+    held = rater.assignments.filter(state=Assignment.State.OPEN).select_related("task__item")
+    slots.release(held.filter(pk__in=[one.pk for one in held if one.task.shown("target") in new]))
     return rater.preferences

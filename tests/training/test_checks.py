@@ -7,6 +7,7 @@ from django.db import connection, transaction
 
 from annotator import progress, round_control, rounds
 from annotator.agreement import of_round
+from annotator.care import preferences
 from annotator.leaving import exclusions
 from annotator.models import Assignment, Item, Mark, Preferences, Round
 from annotator.raters import rater_for
@@ -285,3 +286,17 @@ def test_a_text_whose_answer_someone_met_in_training_is_no_check_for_them(projec
     assert texts(ada.work(training)) == [taught.text]
     assert taught.text not in texts(ada.work(main))
     assert taught.text in texts(Caller(project, "bo").work(main))
+
+
+def test_opting_out_takes_back_a_check_by_its_own_target(project):
+    for at, target in enumerate(("MIGRANTS", "WOMEN")):
+        team.add_items(project, 3, start=3 * at, target=target)
+    main = rounds.open_round(project, "main")
+    add_known(project, "check", target="WOMEN")
+    checks.set_rate(main, 2)
+    ada = Caller(project, "ada")
+    while not is_check(held := ada.next(main).json()):
+        ada.put(held, NO)
+    for target, state in ("MIGRANTS", "open"), ("WOMEN", "expired"):
+        preferences.save(rater_for(project, ada.user), blur=False, avoided=[target])
+        assert ada.ask("get", f"assignments/{held['id']}/").json()["state"] == state
