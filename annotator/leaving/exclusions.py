@@ -166,7 +166,8 @@ def _put_back(round: Round, locked: Sequence[Slots], rater: Rater) -> list[Slots
 def _finish(round: Round, rater: Rater, changed: Counter[str]) -> str:
     running = round.status != Round.Status.CLOSED
     if running:
-        round_control.count_surplus(round, round.tasks.filter(assignments__rater=rater))
+        for one in filter(None, (round, round.companion)):
+            round_control.count_surplus(one, one.tasks.filter(assignments__rater=rater))
     counts.expire(round.project)
     if out := changed[State.LEFT_OUT]:
         said = f"Left out: {counted(out, 'answer')} in “{round}”."

@@ -300,3 +300,15 @@ def test_opting_out_takes_back_a_check_by_its_own_target(project):
     for target, state in ("MIGRANTS", "open"), ("WOMEN", "expired"):
         preferences.save(rater_for(project, ada.user), blur=False, avoided=[target])
         assert ada.ask("get", f"assignments/{held['id']}/").json()["state"] == state
+
+
+def test_a_check_in_hand_is_marked_once_its_rater_counts_again(project, main):
+    add_known(project, "check")
+    checks.set_rate(main, 2)
+    ada = Caller(project, "ada")
+    while not is_check(held := ada.next(main).json()):
+        ada.put(held, NO)
+    exclusions.leave_out(main, rater_for(project, ada.user), "Careless", None)
+    assert ada.put(held, NO).json()["counted"] is False
+    exclusions.count_again(main, rater_for(project, ada.user), None)
+    assert ada.ask("get", f"assignments/{held['id']}/").json()["counted"] and Mark.objects.count() == 1
