@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator import answer_tables, gold, item_history, item_pages, items, projects
+from annotator import answer_tables, estimates, gold, item_history, item_pages, items, projects
 from annotator.api.fields import LanguageField
 from annotator.counts import Counts
 from annotator.models import Assignment, Item, Round, Task
@@ -52,14 +52,17 @@ class ItemSerializer(ItemNameSerializer):
 
     @extend_schema_field(serializers.DictField(child=OutcomeSerializer()))
     def get_gold(self, item: Item) -> dict[str, Any]:
-        return _outcomes(self.root.context["gold"][item.pk].rows.values())
+        return _outcomes(self.root.context["gold"][item.pk])
 
     def get_gold_round(self, item: Item) -> int | None:
         return self.root.context["gold"][item.pk].round_id
 
 
-def _outcomes(rows: Any) -> dict[str, Any]:
-    return {row.question: {"value": row.value, "source": row.source, "stale": row.stale} for row in rows}
+def _outcomes(found: gold.ItemGold) -> dict[str, Any]:
+    return {
+        name: {"value": row.value, "source": row.source, "stale": name in found.stale}
+        for name, row in found.rows.items()
+    }
 
 
 class NamedAnswerSerializer(serializers.Serializer):
@@ -87,7 +90,11 @@ class TaskAnswersSerializer(serializers.Serializer):
 
     @extend_schema_field(serializers.DictField(child=OutcomeSerializer()))
     def get_gold(self, task: Task) -> dict[str, Any]:
-        return _outcomes(task.gold.all())
+        rows = {row.question: row for row in task.gold.all()}
+        modelled = any(row.source in estimates.MODELS for row in rows.values())
+        return _outcomes(
+            gold.ItemGold(task.round_id, rows, modelled and estimates.is_outdated(task.round_id))
+        )
 
 
 class WholeItemSerializer(ItemSerializer):

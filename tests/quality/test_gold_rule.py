@@ -188,3 +188,14 @@ def test_a_round_that_cannot_have_a_rule_says_why(project):
         with pytest.raises(InputError, match=why):
             rules.choose(round, rule, False, None)
     assert not Fit.objects.exists()
+
+
+def test_the_api_calls_gold_from_an_old_fit_stale_as_the_export_does(round, lead):
+    def stale():
+        item = Caller(lead).read(f"/api/v1/projects/study/items/{round.tasks.get(item__key='en-2').item_id}/")
+        return item["gold"]["stereotype"]["stale"], item["tasks"][0]["gold"]["stereotype"]["stale"]
+
+    switch(round, "mace")
+    assert stale() == (False, False)
+    change(round, "en-1", "no", team.yes())
+    assert stale() == (True, True)
