@@ -14,7 +14,7 @@ FEWEST_CHECKS = 5
 HIGHEST_BAR, BAR_WHEN_ALONE = 0.9, 0.8
 SMALLEST_GAP, STANDARD_ERRORS = 0.1, 2
 FAILED_SHARE = 0.25
-MOST_NAMED = 5
+MOST_NAMED, MOST_REMARKS = 5, 100
 
 
 @dataclass
@@ -91,6 +91,14 @@ def by_known_item(known: list[KnownItem]) -> dict[int, tuple[int, int | None]]:
         Count("pk"), Sum("right"), Sum("asked")
     )
     return {pk: (answers, percent(right, asked)) for pk, answers, right, asked in rows}
+
+
+def remarks(round_id: int | None) -> list[Assignment]:
+    """The latest comments and flags in a training round or a round's companion. No item's page has them."""
+    if not round_id:
+        return []
+    found = Assignment.objects.filter(Q(flagged=True) | ~Q(comment=""), round=round_id)
+    return list(found.select_related("rater", "task__item").order_by("-done_at")[:MOST_REMARKS])
 
 
 def worst_first(round: Round) -> list[RaterChecks]:

@@ -64,6 +64,7 @@ def training_round(request: Request, project: Project, pk: int) -> HttpResponse:
         "gated": gated,
         "warnings": [warning for one in gated for warning in courses.gate_warnings(one)],
         "summary": courses.summary(results),
+        "remarks": check_results.remarks(round.pk),
         "page": Paginator(results, PEOPLE_ON_A_PAGE).get_page(paging.page_number(request.GET)),
     }
     return render(request, "training/round.html", context)
@@ -96,6 +97,7 @@ def round_checks(request: Request, project: Project, pk: int) -> HttpResponse:
         "notes": checks.notes(round),
         "warnings": courses.gate_warnings(round),
         "summary": check_results.summary(results),
+        "remarks": check_results.remarks(round.companion_id),
         "flagged": any(one.concern for one in results),
         "page": Paginator(results, PEOPLE_ON_A_PAGE).get_page(paging.page_number(request.GET)),
     }

@@ -4,6 +4,7 @@ import re
 
 import pytest
 from django.db import connection, transaction
+from django.urls import reverse
 
 from annotator import progress, round_control, rounds
 from annotator.agreement import of_round
@@ -312,3 +313,18 @@ def test_a_check_in_hand_is_marked_once_its_rater_counts_again(project, main):
     assert ada.put(held, NO).json()["counted"] is False
     exclusions.count_again(main, rater_for(project, ada.user), None)
     assert ada.ask("get", f"assignments/{held['id']}/").json()["counted"] and Mark.objects.count() == 1
+
+
+def test_comments_and_flags_on_checks_and_training_items_reach_the_lead(project, main, as_lead):
+    add_known(project, "check")
+    add_known(project, "training")
+    training, ada = courses.open_training(project, "first", main.schema), Caller(project, "ada")
+    checks.set_rate(main, 2)
+    ada.ask("post", f"assignments/{ada.next(training).json()['id']}/skip/", flagged=True)
+    while not is_check(held := ada.next(main).json()):
+        ada.put(held, NO)
+    ada.ask("put", f"assignments/{held['id']}/answer/", values=NO, comment="Both <answers> fit.")
+    page = as_lead.get(reverse("round_checks", args=["study", main.pk])).text
+    assert "Both &lt;answers&gt; fit." in page and "check 0 in en" in page
+    page = as_lead.get(reverse("training_round", args=["study", training.pk])).text
+    assert "flagged" in page and "training 0 in en" in page
