@@ -12,6 +12,8 @@ from annotator.training import tries
 Outcome = Participant.Outcome
 TURNED_AWAY = {consent.DECLINED: Outcome.DECLINED, tries.FAILED: Outcome.FAILED}
 NO_MORE_TASKS = (NoTask.FINISHED, NoTask.HELD, NoTask.CLOSED, quota.REACHED, quota.CLOSED)
+# A training that was taken ends on its own screen, so one is finished here only if it has no item for them.
+AT_THE_GATE = (quota.CLOSED, NoTask.FINISHED)
 
 
 def _outcome(participant: Participant, round: Round, reason: str) -> Outcome | None:
@@ -20,7 +22,7 @@ def _outcome(participant: Participant, round: Round, reason: str) -> Outcome | N
         return Outcome.COMPLETE
     if reason in TURNED_AWAY:
         return TURNED_AWAY[reason]
-    if reason not in NO_MORE_TASKS or (round.pk != participant.link.round_id and reason != quota.CLOSED):
+    if reason not in NO_MORE_TASKS or (round.pk != participant.link.round_id and reason not in AT_THE_GATE):
         return None
     if answered:
         return Outcome.CUT_SHORT

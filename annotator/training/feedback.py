@@ -56,9 +56,12 @@ class Screen:
 def screen(desk: Desk, found: object) -> Screen | None:
     """What a training round shows in place of the labelling page's own, if any."""
     if found is NoTask.FINISHED:
+        standing = tries.standing_of(desk)
+        if desk.visit and standing.state == "not_started":  # it has nothing for them, so their visit ends
+            return None
         gated = Round.objects.of(desk.round.project).filter(gate=desk.round, status=Round.Status.OPEN)
         onward = gated.filter(pk__in=desk.visit.rounds) if desk.visit else gated
-        result = {"standing": tries.standing_of(desk), "onward": onward}
+        result = {"standing": standing, "onward": onward}
         return Screen("training/result.html", reverse("label", args=[desk.round.pk]), result)
     if not isinstance(found, Assignment) or not (feedback := feedback_on(found)):
         return None

@@ -259,3 +259,16 @@ def test_withdrawing_and_being_forgotten_shut_the_way_in(link):
     erasure.forget(Participant.objects.get(external_id="p2").rater)
     assert other.get(task_url(page))["Location"].startswith("/login/")
     assert Participant.objects.get().external_id == "p1" and not User.objects.filter(is_active=True).exists()
+
+
+def test_a_training_that_has_nothing_for_a_participant_ends_their_visit(project, link):
+    fields = {"text": "Practice", "target": "WOMEN"}
+    known.add_one(known.draft(link.round.schema, "training", team.NO, language="en", fields=fields))
+    gate = courses.open_training(project, "practice", link.round.schema, gates=[link.round_id])
+    client, _ = enter(link)
+    client.post("/p/study/preferences/", {"avoided": ["WOMEN"]})
+    end = client.get(f"/label/{gate.pk}/", follow=True).text
+    assert outcome(end) == "no_tasks" and "SORRY" in end and CODE not in end
+    client.post("/p/study/preferences/", {})
+    assert task_url(client.get(f"/label/{gate.pk}/", follow=True).text)
+    assert Participant.objects.get().outcome == "working"
