@@ -25,7 +25,7 @@ class GuidelinesVersionSerializer(serializers.Serializer):
     rounds = serializers.SerializerMethodField(help_text="The ids of those that use it.")
 
     def get_rounds(self, version: Guidelines) -> list[int]:
-        return sorted(round.pk for round in version.rounds.all())
+        return sorted(round.pk for round in version.used_in)
 
 
 class GuidelinesSerializer(GuidelinesVersionSerializer):

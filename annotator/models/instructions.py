@@ -1,5 +1,7 @@
 """What raters are asked and told."""
 
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.utils import timezone
 
@@ -7,6 +9,9 @@ from annotator import schema_files
 from annotator.schemas import Schema
 from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project, User
+
+if TYPE_CHECKING:
+    from annotator.models.rounds import Round
 
 
 class SchemaVersion(models.Model):
@@ -50,3 +55,8 @@ class Guidelines(models.Model):
 
     def __str__(self) -> str:
         return f"Guidelines for {self.schema_name}, version {self.version}"
+
+    @property
+    def used_in(self) -> list["Round"]:
+        """Without the hidden rounds of checks."""
+        return [round for round in self.rounds.all() if round.kind != round.Kind.CHECKS]

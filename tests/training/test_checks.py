@@ -328,3 +328,11 @@ def test_comments_and_flags_on_checks_and_training_items_reach_the_lead(project,
     assert "Both &lt;answers&gt; fit." in page and "check 0 in en" in page
     page = as_lead.get(reverse("training_round", args=["study", training.pk])).text
     assert "flagged" in page and "training 0 in en" in page
+
+
+def test_the_guidelines_do_not_list_the_hidden_round_of_checks(project, main, as_lead):
+    add_known(project, "check")
+    checks.set_rate(main, 2)
+    assert "used in main</p>" in as_lead.get("/p/study/guidelines/").text
+    listed = Caller(project, "boss", "lead").ask("get", "projects/study/guidelines/").json()["results"]
+    assert listed[0]["rounds"] == [main.pk]
