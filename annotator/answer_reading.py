@@ -70,13 +70,15 @@ def read(
     text = {name: column for name, column in mapping.items() if normal(name) == "text"}
     mapping = {name: column for name, column in mapping.items() if normal(name) != "text"}
     empty, rows = not Item.objects.of(project).exists(), table
+    known = () if options.own_questions else schema.names
+    beside = [name for name in TEXTS_BESIDE_ANSWERS if name not in known]
     if isinstance(table, Campaign):
         column = _text_column(table.items, item_rows.ALIASES["text"], text) if table.items else None
         if table.items and not column and not options.add_items and empty:
             match_columns(table.items, {"text": ()}, required=["text"])
     else:
         wanted = options.add_items or empty or text
-        column = _text_column(table, TEXTS_BESIDE_ANSWERS, text) if wanted else None
+        column = _text_column(table, beside, text) if wanted else None
         mapping |= {column: ""} if column else {}
     if options.rater:
         if isinstance(table, Campaign) or "rater" in [*map(normal, table.columns), *map(normal, mapping)]:
@@ -88,6 +90,7 @@ def read(
         questions=options.questions,
         raters_in_rows=options.raters_in_rows,
         join_rows=options.join_rows,
+        known=known,
     )
     if len(found.rounds) > 1:
         raise InputError(f"{table.name} holds the rounds {listed(found.rounds)}. Import one at a time.")

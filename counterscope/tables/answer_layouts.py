@@ -104,7 +104,11 @@ def _transposed(table: Table, mapping: Mapping[str, str]) -> Layout:
 
 
 def _question_columns(
-    table: Table, free: list[str], renamed: Mapping[str, str], questions: Sequence[str] | None
+    table: Table,
+    free: list[str],
+    renamed: Mapping[str, str],
+    questions: Sequence[str] | None,
+    known: Sequence[str] = (),
 ) -> dict[str, str]:
     names = {column: question for question, column in renamed.items()}
     available = {names.get(column, column): column for column in free if column not in renamed}
@@ -112,7 +116,9 @@ def _question_columns(
     if questions is not None:
         return {name: available[name] for name in pick(questions, list(available), table, "question")}
     return {
-        name: column for name, column in available.items() if name in renamed or not is_bookkeeping(column)
+        name: column
+        for name, column in available.items()
+        if name in renamed or normal(column) in known or not is_bookkeeping(column)
     }
 
 
@@ -122,6 +128,7 @@ def find_layout(
     questions: Sequence[str] | None,
     raters: Sequence[str] | None,
     raters_in_rows: bool,
+    known: Sequence[str] = (),
 ) -> Layout:
     if raters_in_rows:
         return _transposed(table, mapping)
@@ -136,7 +143,7 @@ def find_layout(
     claimed = {*item, *renamed.values()} - {
         find_column(table, name) for name in mapped.values() if name.strip()
     }
-    asked = {normal(name) for name in (*(questions or ()), *(raters or ()))}
+    asked = {normal(name) for name in (*(questions or ()), *(raters or ()), *known)}
     fields = {
         field: column
         for field, column in match_columns(table, ALIASES, mapped).items()
@@ -180,7 +187,8 @@ def find_layout(
             )
         layout = Layout("questions", item, reply, fields, values)
     else:
-        layout = Layout("questions", item, reply, fields, _question_columns(table, free, renamed, questions))
+        values = _question_columns(table, free, renamed, questions, known)
+        layout = Layout("questions", item, reply, fields, values)
     if not layout.values:
         raise InputError(
             f"{table.name} has no column of answers. Its columns are {listed(table.columns)}. "

@@ -236,10 +236,12 @@ def read_answers(
     raters: Sequence[str] | None = None,
     raters_in_rows: bool = False,
     join_rows: bool = False,
+    known: Sequence[str] = (),
 ) -> Answers:
     """One row for each rater and item (and language and reply), whatever the file's layout.
 
     With `join_rows`, a rater's several rows on one item are several choices, and no fault.
+    `known` are a schema's questions, whose columns hold answers even under a name such as "notes".
     """
     if isinstance(table, Campaign):
         # Its questions are known, even one with a name such as "target" or "notes".
@@ -248,7 +250,7 @@ def read_answers(
         mapping |= {} if "comment" in table.columns or "comment" in mapping else {"comment": ""}
         renamed = [name for name, column in mapping.items() if normal(name) not in ALIASES and column]
         questions = questions or [*renamed, *(name for name in table.questions if normal(name) not in taken)]
-    layout = find_layout(table, mapping, questions or None, raters or None, raters_in_rows)
+    layout = find_layout(table, mapping, questions or None, raters or None, raters_in_rows, known)
     reader = _Reader(table, layout, join_rows)
     faults: list[str] = []
     for row in table.rows():

@@ -1,0 +1,39 @@
+"""Exports of projects that are out of the ordinary import back too."""
+
+import io
+
+import pytest
+
+from annotator.answer_import import import_answers
+from annotator.models import Assignment
+from counterscope.tables.reading import read_table
+from counterscope.tables.writing import write_table
+from counterscope_site import exports
+from tests import team
+
+
+def exported(project, what, *round, **options):
+    content = b"".join(write_table(*exports.table(project, what, *round, **options)))
+    return read_table(io.BytesIO(content), f"{what}.csv")
+
+
+def two_projects(*questions):
+    source = f"name: own\nquestions: [{', '.join(questions)}]"
+    projects = [team.new_project(slug, source) for slug in ("study", "other")]
+    for project in projects:
+        team.add_items(project, 1)
+    return projects
+
+
+def values_in(project):
+    return sorted(Assignment.objects.filter(round__project=project).values_list("values", flat=True), key=str)
+
+
+@pytest.mark.parametrize("add_items", [False, True])
+def test_a_question_may_have_a_name_that_other_files_use_for_something_else(db, add_items):
+    names = ("remark", "notes", "message", "question", "judge")
+    project, other = two_projects(*(f"{{name: {name}, type: choice, options: [a, b]}}" for name in names))
+    team.give_gold(project, dict.fromkeys(names, "b"))
+    assert import_answers(project, exported(project, "answers")).unchanged == 1
+    import_answers(other, exported(project, "answers"), add_items=add_items)
+    assert values_in(other) == [dict.fromkeys(names, "b")]
