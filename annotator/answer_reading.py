@@ -215,9 +215,11 @@ def _check(
         reading.ids[item.key, item.language] = item.pk
         return item.key, item.language
 
+    # Our exports, which name each rater's kind, have a row only where someone answered.
+    may_be_blank = all(question.optional or question.parent for question in schema.questions)
     for row in found.rows:
         cells = {questions[column]: cell for column, cell in row.values.items() if column in questions}
-        if not cells:
+        if not cells and not (may_be_blank and row.rater_kind):
             continue
         try:
             item = item_of(row)

@@ -4,6 +4,7 @@ import io
 
 import pytest
 
+from annotator import rounds
 from annotator.answer_import import import_answers
 from annotator.models import Assignment
 from counterscope.tables.reading import read_table
@@ -37,3 +38,13 @@ def test_a_question_may_have_a_name_that_other_files_use_for_something_else(db, 
     assert import_answers(project, exported(project, "answers")).unchanged == 1
     import_answers(other, exported(project, "answers"), add_items=add_items)
     assert values_in(other) == [dict.fromkeys(names, "b")]
+
+
+def test_ticking_nothing_is_still_an_answer(db):
+    project, other = two_projects("{name: harms, type: multi, optional: true, options: [a, b]}")
+    round = rounds.open_round(project, "main", overlap=3)
+    for name, ticked in {"ana": ["a"], "bo": [], "cy": []}.items():
+        team.label_all(team.member(project, name), round, {"harms": ticked})
+    assert import_answers(project, exported(project, "answers")).unchanged == 3
+    assert import_answers(other, exported(project, "answers")).round.gold.get().value == []
+    assert values_in(other) == values_in(project)
