@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import DatabaseError, IntegrityError
-from django.db.models import Count, F, Max
+from django.db.models import Count, F, Max, Q
 
 from annotator import answer_writing, derived_schema, projects, rounds
 from annotator.answer_reading import Answer, Key, Options, Reading, read
@@ -93,10 +93,11 @@ def import_answers(
     round = Round.objects.of(project).filter(name=name).first()
     if round and round.kind not in ([kind] if kind else [Round.Kind.MAIN, Round.Kind.PILOT]):
         raise InputError(f"“{name}” is a {round.kind} round, not a {kind or 'pilot or main'} round.")
-    kind = round.kind if round else kind or Round.Kind.MAIN
+    unplaced, kind = not (round_name or kind), round.kind if round else kind or Round.Kind.MAIN
     schema = round.schema if round else projects.labelling_schema(project)
     reading = read(project, table, mapping or {}, schema.parsed, Options(**how))
-    rivals = [] if round_name else list(Round.objects.of(project).filter(kind=kind).exclude(name=name))
+    possible = Q(kind=kind) | Q(name__in=reading.rounds if unplaced else [])
+    rivals = [] if round_name else list(Round.objects.of(project).filter(possible).exclude(name=name))
     new = _unknown(table, reading, round, rivals)
     summary = Summary(
         round, name, unchanged=len(reading.answers) - len(new), notes=reading.notes, dry_run=dry_run

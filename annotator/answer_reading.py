@@ -59,6 +59,8 @@ class Reading:
     changes: list[New | Fill] = field(default_factory=list)
     items: Summary = field(default_factory=Summary)
     schema: str | None = None
+    # The round that the file says it is from, if it does.
+    rounds: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -92,6 +94,7 @@ def read(
         join_rows=options.join_rows,
         known=known,
     )
+    reading.rounds = found.rounds
     if len(found.rounds) > 1:
         raise InputError(f"{table.name} holds the rounds {listed(found.rounds)}. Import one at a time.")
     if not any(row.values for row in found.rows):

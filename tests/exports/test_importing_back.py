@@ -48,3 +48,11 @@ def test_ticking_nothing_is_still_an_answer(db):
     assert import_answers(project, exported(project, "answers")).unchanged == 3
     assert import_answers(other, exported(project, "answers")).round.gold.get().value == []
     assert values_in(other) == values_in(project)
+
+
+def test_a_pilots_export_makes_a_main_round_only_when_asked_to(project):
+    team.add_items(project, 2)
+    team.label_all(team.member(project, "ana"), rounds.open_round(project, "first", kind="pilot"), team.NO)
+    summary = import_answers(project, exported(project, "answers", "first"))
+    assert (summary.added, summary.unchanged, summary.round) == (0, 2, None)
+    assert import_answers(project, exported(project, "answers", "first"), kind="main").added == 2
