@@ -1,5 +1,6 @@
 """Sorts a file's rows into new items, fields to fill in, what is there already, and faults."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -187,7 +188,7 @@ class Sorter:
             if held and held != no_text(item.key):
                 self.faults.append(f"{row.place(name)}: {_conflict(item, name, held, value)}")
             fills[name] = value
-        extra = {column: value for column, value in row.extra.items() if column not in item.extra}
+        extra = {column: value for column, value in row.extra.items() if not _holds(item, column, value)}
         if "rater_kinds" in row.table.columns:  # our own gold export, whose labels are no part of the item
             extra = {}
         if fills or extra:
@@ -195,6 +196,11 @@ class Sorter:
             return Fill(item.pk, fills, extra)
         self.summary.unchanged += 1
         return None
+
+
+def _holds(item: Item, column: str, value: str) -> bool:
+    """Our exports put `file_` before a column whose name clashes with one of ours."""
+    return column in item.extra or item.extra.get(re.sub("^(file_)+", "", column)) == value
 
 
 def _conflict(item: Item, name: str, held: str, given: str) -> str:

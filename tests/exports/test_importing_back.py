@@ -6,6 +6,7 @@ import pytest
 
 from annotator import rounds
 from annotator.answer_import import import_answers
+from annotator.item_import import import_items
 from annotator.models import Assignment
 from counterscope.tables.reading import read_table
 from counterscope.tables.writing import write_table
@@ -56,3 +57,10 @@ def test_a_pilots_export_makes_a_main_round_only_when_asked_to(project):
     summary = import_answers(project, exported(project, "answers", "first"))
     assert (summary.added, summary.unchanged, summary.round) == (0, 2, None)
     assert import_answers(project, exported(project, "answers", "first"), kind="main").added == 2
+
+
+def test_a_column_that_the_export_renames_is_not_added_again(project):
+    row = {"id": "1", "reply_id": "r1", "text": "Hi", "language": "en"}
+    team.add_rows(project, [row], mapping={"id": "reply_id"})
+    assert import_items(project, [exported(project, "items")]).unchanged == 1
+    assert exported(project, "items").columns[-2:] == ["original_text", "file_id"]
