@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from annotator import derived_schema, item_rows, schema_files
 from annotator.item_sorting import Fill, New, Sorter, Summary
@@ -10,6 +11,7 @@ from annotator.models import Item, Rater
 from annotator.raters import raters_by_name
 from annotator.schemas import Schema
 from annotator.values import Values, clean, clean_text, from_cell
+from counterscope.core.digests import folded
 from counterscope.core.models import Project
 from counterscope.errors import FileFaults, InputError
 from counterscope.tables import limits
@@ -18,7 +20,8 @@ from counterscope.tables.answers import AnswerRow, Answers, read_answers
 from counterscope.tables.campaigns.campaign import Campaign
 from counterscope.tables.columns import match_columns, normal
 from counterscope.tables.languages import UNNAMED, parse_language
-from counterscope.tables.table import Record, Table, listed
+from counterscope.tables.masking import masked
+from counterscope.tables.table import Record, Table, contrasted, listed, quoted
 
 # An item's id and language, which name it before it is stored.
 Key = tuple[str, str]
@@ -112,6 +115,8 @@ def read(
         sorter = Sorter(project, [source], columns, language, mask=options.mask, fallback=fallback)
         reading.changes, reading.items = list(sorter.changes()), sorter.summary
         reading.notes += _notes_on_items(reading)
+    elif not text and not isinstance(table, Campaign):
+        _check_texts(table, found, _text_column(table, beside, {}), finder, language)
     _check(project, table, found, schema, questions, finder, language, reading)
     return reading
 
@@ -135,6 +140,30 @@ def _items_named(table: Table, found: Answers, column: str | None, finder: ItemF
                 yield number, [key, language, text if text.strip() else item_rows.no_text(key)]
 
     return Table(table.name, ["id", "language", "text"], records, table.unit)
+
+
+def _check_texts(table: Table, found: Answers, column: str | None, finder: ItemFinder, language: str) -> None:
+    """Another file's ids may be those of other messages here. Case, spacing and masking do not count."""
+    if column is None:
+        return
+    texts, faults = {number: cells[column] for number, cells in table.rows()}, []
+    for number, key, code in dict.fromkeys((row.number, row.item, row.language) for row in found.rows):
+        items = [item for item in finder.with_key(key) if (code or language) in ("", item.language)]
+        if len(items) != 1 or texts[number].strip() in ("", items[0].text):
+            continue
+        item = items[0]
+        former = item.changes.filter(field="text").values_list("old", flat=True).iterator()
+        alike = (folded(masked(text)) == folded(masked(texts[number])) for text in chain([item.text], former))
+        if item.text != item_rows.no_text(key) and not any(alike):
+            ours, theirs = contrasted(item.text, texts[number])
+            faults.append(
+                f"{table.place(number, column)}: {quoted(key)} has the text {ours}, and the file has "
+                f"{theirs}. If it is the same item, map text= to nothing."
+            )
+            if len(faults) >= limits.FAULTS:
+                break
+    if faults:
+        raise FileFaults(faults)
 
 
 def _notes_on_items(reading: Reading) -> list[str]:

@@ -211,3 +211,13 @@ def test_a_text_that_a_packed_file_repeats_counts_each_time(tmp_path, monkeypatc
     }.items():
         with pytest.raises(InputError, match=said):
             list(read_table(tmp_path / name).rows())
+
+
+def test_answers_on_another_text_are_a_conflict(project, csv_file):
+    def imported(rater, text, *options):
+        path = csv_file(("item", "text", "rater", "stereotype"), ("en-0", text, rater, "NO"))
+        return command_json("import_answers", "study", path, *options)["added"]
+
+    with pytest.raises(CommandError, match="has the text “Message 0 in en”, and the file has “Another”"):
+        imported("a", "Another")
+    assert imported("a", "message 0  in EN") == imported("b", "Another", "--map", "text=") == 1
