@@ -100,8 +100,16 @@ def read(
     reading.rounds = found.rounds
     if len(found.rounds) > 1:
         raise InputError(f"{table.name} holds the rounds {listed(found.rounds)}. Import one at a time.")
+    if found.left_out:
+        reading.notes.append(f"Left out, as the file marks them as not counted: {found.left_out:,}.")
     if not any(row.values for row in found.rows):
         raise InputError(" ".join([f"{table.name} holds no answers.", *reading.notes]))
+    if options.own_questions and not options.questions and found.columns:
+        unread = [c for c in table.columns if normal(c) == "target" and c not in found.columns.values()]
+        reading.notes += [
+            f"Not taken for a question: {quoted(name)}. If it is one, list the questions (--questions)."
+            for name in unread
+        ]
     schema, questions = _questions(project, table, found, schema, options, reading)
 
     finder = ItemFinder(project, (row.item for row in found.rows))

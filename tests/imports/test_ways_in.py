@@ -221,3 +221,12 @@ def test_answers_on_another_text_are_a_conflict(project, csv_file):
     with pytest.raises(CommandError, match="has the text “Message 0 in en”, and the file has “Another”"):
         imported("a", "Another")
     assert imported("a", "message 0  in EN") == imported("b", "Another", "--map", "text=") == 1
+
+
+def test_the_summary_names_the_answers_that_were_not_read(project, csv_file):
+    header = ("item", "rater", "hate", "Target", "counted")
+    path = csv_file(header, ("en-0", "a", "yes", "women", 1), ("en-0", "b", "no", "women", 0))
+    said = command("import_answers", "study", path, "--own-questions", "--dry-run")
+    assert "not counted: 1." in said and "Not taken for a question: “Target”" in said
+    said = command("import_answers", "study", path, "--own-questions", "--questions", "hate,target")
+    assert "“hate”, “target”" in said and "Not taken" not in said
