@@ -79,7 +79,8 @@ def read(
     beside = [name for name in TEXTS_BESIDE_ANSWERS if name not in known]
     if isinstance(table, Campaign):
         column = _text_column(table.items, item_rows.ALIASES["text"], text) if table.items else None
-        if table.items and not column and not options.add_items and empty:
+        # Only the texts can show that a tool's numbers are those of the project's items.
+        if table.items and not column and (not options.add_items if empty else table.numbered and not text):
             match_columns(table.items, {"text": ()}, required=["text"])
     else:
         wanted = options.add_items or empty or text

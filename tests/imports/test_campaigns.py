@@ -265,3 +265,13 @@ def test_the_page_checks_an_export_and_imports_it_without_a_second_upload(projec
     assert "2 answers to add" in page.text and not Item.objects.exists()
     kept = {"key": page.context["form"]["key"].value(), "kind": "main"}
     assert "with 2 new items" in as_lead.post("/p/study/rounds/upload/", kept, follow=True).text
+
+
+def test_a_tools_numbers_are_not_taken_for_the_projects_ids_without_the_texts(project):
+    team.add_rows(project, [{"id": "1", "language": "en", "text": "Ours"}])
+    answer = said(1, result("stereotype", choices=["NO"]))
+    tasks = json.dumps([{"id": 1, "data": {"body": "Theirs", "site": "x"}, "annotations": [answer]}])
+    with pytest.raises(InputError, match="text=COLUMN"):
+        import_answers(project, table(tasks, "export.json"))
+    with pytest.raises(InputError, match="has the text “Ours”, and the file has “Theirs”"):
+        import_answers(project, table(tasks, "export.json"), {"text": "body"})

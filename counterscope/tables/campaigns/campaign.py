@@ -20,6 +20,7 @@ class Campaign(Table):
     """The answers. `items` has the messages, if the export does, and `notes` says what was left out.
 
     `questions` gives each one's type where the tool says it: "multi", "scale" or "text", and else "".
+    `numbered` says that some item is known only by the tool's own id.
     """
 
     def __init__(
@@ -32,9 +33,10 @@ class Campaign(Table):
         questions: Mapping[str, str],
         items: Table | None,
         notes: list[str],
+        numbered: bool,
     ) -> None:
         super().__init__(name, columns, records, unit)
-        self.questions, self.items, self.notes = questions, items, notes
+        self.questions, self.items, self.notes, self.numbered = questions, items, notes, numbered
 
 
 def named(data: Mapping[str, Any], names: Sequence[str]) -> str | None:
@@ -53,6 +55,7 @@ class Collector:
         self.questions: dict[str, str] = {}
         self.left_out: Counter[str] = Counter()
         self.faults: list[str] = []
+        self.numbered = False
 
     def fault(self, number: int, cause: str) -> None:
         self.faults.append(f"{self.name}, {self.unit} {number}: {cause}")
@@ -75,6 +78,7 @@ class Collector:
     def item(self, number: int, data: Mapping[str, Any], own_id: Any = None) -> dict[str, str]:
         """Note a message, and return the cells that name it. An id in its data comes before the tool's."""
         key, language = named(data, ID_NAMES), named(data, LANGUAGE_NAMES)
+        self.numbered |= key is None
         which = {"item": cell_text(data[key] if key else own_id)}
         which |= {"language": str(data[language])} if language else {}
         rest = {name: cell_text(value) for name, value in data.items() if name not in (key, language)}
@@ -127,6 +131,7 @@ class Collector:
             questions={column.strip(): self.questions[question] for question, column in columns.items()},
             items=self._items(),
             notes=notes,
+            numbered=self.numbered,
         )
 
     def _items(self) -> Table | None:
