@@ -9,7 +9,7 @@ from annotator.item_sorting import Fill, New, Sorter, Summary
 from annotator.items import ItemFinder
 from annotator.models import Item, Rater
 from annotator.raters import raters_by_name
-from annotator.schemas import Schema
+from annotator.schemas import Schema, Type
 from annotator.values import Values, clean, clean_text, from_cell
 from counterscope.core.digests import folded
 from counterscope.core.models import Project
@@ -224,6 +224,8 @@ def _questions(
             f"{table.name}: the columns {listed(ignored)} are not questions, and {listed(absent)} "
             f"have no column. Map them as QUESTION=COLUMN, or remove the columns.{own_ones}"
         )
+    if lists := [name for name in absent if schema[name].optional and schema[name].type == Type.MULTI]:
+        reading.notes.append(f"With no column, and so counted as nothing ticked: {listed(lists)}.")
     if ignored:
         reading.notes.append(f"Left out, as no questions of the project: {listed(ignored)}.")
     return schema, questions

@@ -12,6 +12,7 @@ from counterscope.tables.reading import read_table
 from counterscope.tables.writing import write_table
 from counterscope_site import exports
 from tests import team
+from tests.access.scene import table
 
 
 def exported(project, what, *round, **options):
@@ -64,3 +65,9 @@ def test_a_column_that_the_export_renames_is_not_added_again(project):
     team.add_rows(project, [row], mapping={"id": "reply_id"})
     assert import_items(project, [exported(project, "items")]).unchanged == 1
     assert exported(project, "items").columns[-2:] == ["original_text", "file_id"]
+
+
+def test_an_optional_list_with_no_column_is_named(db):
+    questions = (f"{{name: {name}, type: multi, optional: true, options: [a, b]}}" for name in "xy")
+    summary = import_answers(two_projects(*questions)[0], table(("item", "rater", "x"), ("en-0", "ana", "a")))
+    assert "counted as nothing ticked: “y”" in summary.sentence()
