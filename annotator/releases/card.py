@@ -167,13 +167,18 @@ def _labelling(summary: Summary, tables: Tables) -> Iterator[str]:
     fitted = [summary["gold_rule"]] if summary["gold_rule"] in estimates.MODELS else []
     if fitted:
         yield estimates.rule_sentences(tables.plan.round)[0]
-    elif summary["overlap"] == 1:
+    elif summary["overlap"] == 1 and not tally.with_several:
         yield "An item's one answer is its gold, which its source calls unanimous."
     else:
         yield (
             "A label is gold if more than half of the raters who were asked chose it, and at least two. "
             "Where that settles nothing, it is pending until an adjudicator decides."
         )
+        if summary["overlap"] == 1:
+            yield (
+                f"That is for the {counted(tally.with_several, 'item')} with several answers. Elsewhere an "
+                "item's one answer is its gold, which its source calls unanimous."
+            )
     sources = ("unanimous", "majority", *fitted, "adjudicated", "pending", "")
     rows = ([q.name, *(tally.sources[q.name][one] for one in sources)] for q in tables.questions)
     yield _table(["Question", *(one.capitalize() or "Does not apply" for one in sources)], rows)

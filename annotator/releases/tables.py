@@ -52,6 +52,7 @@ class Tally:
     guidelines: Counter[int] = field(default_factory=Counter)
     stale: int = 0
     rewritten: int = 0
+    with_several: int = 0
 
 
 def published(plan: Plan) -> list[Question]:
@@ -145,6 +146,7 @@ class Tables:
                         tally.labels[question.name].update(value if isinstance(value, list) else [value])
                 tally.items[split, item.language] += 1
                 tally.stale += bool(one.stale)
+                tally.with_several += len(kinds[item.pk]) > 1
                 tally.rewritten += bool(item.original_text)
                 yield [*row, len(kinds[item.pk]), sorted(set(kinds[item.pk])), one.stale]
 

@@ -363,3 +363,25 @@ def test_a_name_in_a_reason_for_leaving_out_is_not_published(project, lead, tmp_
     for path in ("README.md", "agreement/report.json", "agreement/report.html"):
         text = (masked / path).read_text("utf-8")
         assert "Giacomo" not in text and "REDACTED" in text and "he lead left out 10 answers" in text
+def test_a_name_in_the_reason_for_leaving_someone_out_or_in_the_schemas_is_found(db, tmp_path):
+    source = "name: marisol-labels\nquestions: [{name: hate, type: choice, options: [a, b]}]"
+    project = team.new_project(source=source)
+    team.add_items(project, 2)
+    given = [(f"en-{n}", name, "a") for n, name in enumerate(PEOPLE[:2])]
+    round = import_answers(project, table(("item", "rater", "hate"), *given)).round
+    exclusions.leave_out(round, project.raters.get(name="giacomo"), "Giacomo clicked at random", None)
+    options = ("--pending", "keep", "--splits", "train=100")
+    with pytest.raises(CommandError, match="“Giacomo” in the reason for leaving a rater out"):
+        release(tmp_path, *options)
+    folder = release(tmp_path, *options, "--names", "mask")
+    assert "REDACTED clicked at random" in (folder / "README.md").read_text("utf-8")
+    for path in (path for path in folder.rglob("*") if path.is_file()):
+        assert not [name for name in PEOPLE if name.encode() in path.read_bytes().lower()], path
+
+
+def test_the_card_gives_both_rules_where_only_some_items_were_labelled_again(project, tmp_path):
+    team.add_items(project, 3)
+    given = [(f"en-{n}", name, "NO", "NO", 1) for n, name in ("0a", "1a", "2a", "2b", "2c")]
+    import_answers(project, table(("item", "rater", "hs_implicit", "stereotype", "strength"), *given))
+    card = (release(tmp_path, "--splits", "train=100") / "README.md").read_text("utf-8")
+    assert "more than half of the raters" in card and "for the 1 item with several answers" in card
