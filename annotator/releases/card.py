@@ -224,6 +224,10 @@ def _limits(summary: Summary, report: layout.Report) -> Iterator[str]:
         "outside_round": "In the project but not in this round, and so not here: {}.",
         "stale": "With a label that was settled before its text or votes changed (see `stale`): {}.",
         "rewritten": "With a text that was rewritten in validation: {}.",
+        "without_text": (
+            "With a placeholder for a text, as only their answers were imported: {}. Duplicates among them "
+            "could not be found, and may be in different splits."
+        ),
     }
     yield from (said.format(counted(summary[key], "item")) for key, said in findings.items() if summary[key])
     if summary["round_status"] != "closed":

@@ -94,6 +94,7 @@ def _summary(plan: Plan, dealt: splits.Splits, tally: Tally) -> Summary:
         "outside_round": Item.objects.of(plan.project).count() - tally.items.total() - left_out,
         "stale": tally.stale,
         "rewritten": tally.rewritten,
+        "without_text": tally.without_text,
         "names_masked": bool(plan.screen.found) and choices.names == "mask",
         "made_with": f"Counterscope {version('counterscope')}",
     }

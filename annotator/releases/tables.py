@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from annotator import gold
 from annotator.exports import pages
+from annotator.item_rows import no_text
 from annotator.models import Assignment, Item, Rater
 from annotator.releases.plans import Plan
 from annotator.releases.splits import Splits
@@ -53,6 +54,7 @@ class Tally:
     stale: int = 0
     rewritten: int = 0
     with_several: int = 0
+    without_text: int = 0
 
 
 def published(plan: Plan) -> list[Question]:
@@ -147,6 +149,7 @@ class Tables:
                 tally.items[split, item.language] += 1
                 tally.stale += bool(one.stale)
                 tally.with_several += len(kinds[item.pk]) > 1
+                tally.without_text += item.text == no_text(item.key)
                 tally.rewritten += bool(item.original_text)
                 yield [*row, len(kinds[item.pk]), sorted(set(kinds[item.pk])), one.stale]
 

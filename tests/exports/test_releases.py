@@ -385,3 +385,10 @@ def test_the_card_gives_both_rules_where_only_some_items_were_labelled_again(pro
     import_answers(project, table(("item", "rater", "hs_implicit", "stereotype", "strength"), *given))
     card = (release(tmp_path, "--splits", "train=100") / "README.md").read_text("utf-8")
     assert "more than half of the raters" in card and "for the 1 item with several answers" in card
+
+
+def test_the_card_counts_the_items_that_have_no_text(project, tmp_path):
+    given = table(("item", "rater", "hs_implicit", "stereotype", "strength"), ("1", "a", "NO", "NO", 1))
+    import_answers(project, given, add_items=True, language="en")
+    card = (release(tmp_path, "--splits", "train=100") / "README.md").read_text("utf-8")
+    assert "placeholder for a text, as only their answers were imported: 1 item." in card
