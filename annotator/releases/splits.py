@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 from django.db.models import QuerySet
 
+from annotator.edits import twin_key
 from annotator.models import Item
 from annotator.releases.choices import MOST_SPLITS, OWN, USUAL_SHARES, shares_of
+from counterscope.core.bulk import batches
 from counterscope.core.digests import fingerprint
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
@@ -53,6 +55,13 @@ def _groups(project: Project, wanted: np.ndarray) -> np.ndarray:
                 ends.extend((first, pk))
             else:
                 first, shared = pk, key
+    # A message that was rewritten in validation stays with the repeats of its first wording.
+    former: dict[str, int] = {}
+    for pk, text in items.exclude(original_text="").values_list("pk", "original_text").iterator(10_000):
+        ends.extend((former.setdefault(twin_key(text), pk), pk))
+    for keys in batches(former):
+        for pk, key in items.filter(twin_key__in=keys).values_list("pk", "twin_key"):
+            ends.extend((former[key], pk))
     links = np.searchsorted(ids, np.asarray(ends, np.int64))
     graph = coo_array((np.ones(len(links) // 2, bool), (links[::2], links[1::2])), shape=(len(ids), len(ids)))
     numbers = connected_components(graph, directed=False)[1][np.searchsorted(ids, wanted)]

@@ -17,6 +17,7 @@ from django.db import connection
 
 from annotator import adjudication, guidelines, rounds, schema_files
 from annotator.answer_import import import_answers
+from annotator.edits import change_item
 from annotator.leaving import exclusions
 from annotator.models import Item, Release, Round
 from annotator.raters import rater_for
@@ -392,3 +393,11 @@ def test_the_card_counts_the_items_that_have_no_text(project, tmp_path):
     import_answers(project, given, add_items=True, language="en")
     card = (release(tmp_path, "--splits", "train=100") / "README.md").read_text("utf-8")
     assert "placeholder for a text, as only their answers were imported: 1 item." in card
+
+
+def test_a_rewritten_message_stays_with_its_duplicates(project):
+    team.add_rows(project, [{"id": key, "language": "en", "text": "They lie"} for key in "abc"])
+    team.add_items(project, 1)
+    for key in "ab":
+        change_item(Item.objects.get(key=key), "text", f"Group {key} lies", "Validated")
+    assert dealt(project, "train=100")[1]["groups"] == 2
