@@ -1,7 +1,7 @@
 """Checks a file of answers against the project: its questions, its items and each answer."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 from annotator import derived_schema, item_rows, schema_files
@@ -72,6 +72,7 @@ def read(
 ) -> Reading:
     reading = Reading(notes=list(table.notes) if isinstance(table, Campaign) else [])
     language = parse_language(options.language) if options.language else ""
+    given = mapping
     text = {name: column for name, column in mapping.items() if normal(name) == "text"}
     mapping = {name: column for name, column in mapping.items() if normal(name) != "text"}
     empty, rows = not Item.objects.of(project).exists(), table
@@ -105,6 +106,8 @@ def read(
         reading.notes.append(f"Left out, as the file marks them as not counted: {found.left_out:,}.")
     if not any(row.values for row in found.rows):
         raise InputError(" ".join([f"{table.name} holds no answers.", *reading.notes]))
+    if empty and not options.own_questions and _is_foreign(project, table, found, schema):
+        return read(project, table, given, schema, replace(options, own_questions=True, add_items=True))
     if options.own_questions and not options.questions and found.columns:
         unread = [c for c in table.columns if normal(c) == "target" and c not in found.columns.values()]
         reading.notes += [
@@ -128,6 +131,18 @@ def read(
         _check_texts(table, found, _text_column(table, beside, {}), finder, language)
     _check(project, table, found, schema, questions, finder, language, reading)
     return reading
+
+
+def _is_foreign(project: Project, table: Table, found: Answers, schema: Schema) -> bool:
+    """Whether a table answers none of the questions, in a project that could take the table's own."""
+    names = {
+        name for column in found.questions for name in (normal(column), derived_schema.question_name(column))
+    }
+    return (
+        not isinstance(table, Campaign)
+        and not names & set(schema.names)
+        and derived_schema.can_replace(project)
+    )
 
 
 def _text_column(table: Table, aliases: Sequence[str], mapping: Mapping[str, str]) -> str | None:

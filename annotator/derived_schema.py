@@ -60,8 +60,8 @@ def derive(title: str, columns: Sequence[str], answers: _Answers, types: Mapping
         question = {"name": name, "label": column, **_kind(given[column], types.get(column, ""))}
         if len(given[column]) < len(answers):
             when = _asked_when(column, questions, answers)
-            # An optional list would count each blank as a vote against every label.
-            question |= {"when": when} if when else {} if question["type"] == "multi" else {"optional": True}
+            # A blank is no answer. In an optional question it would be a vote for giving none.
+            question |= {"when": when} if when else {"optional": True} if question["type"] == "text" else {}
         questions[column] = question
     document = {"name": NAME, "title": f"The questions of {title}", "questions": list(questions.values())}
     return yaml.safe_dump(document, allow_unicode=True, sort_keys=False)

@@ -51,6 +51,7 @@ def _agreement(plan: Plan) -> dict[str, Any]:
     report["project"] = plan.screen(report["project"], "the project's name")
     for part in [report, *report["results"], *report["pilots"]]:
         part["round"] = plan.screen(part["round"], "a round's name")
+    report["schema"]["name"] = plan.screen(report["schema"]["name"], "the schema")
     # What the team wrote is in quotes. The rest is ours, and speaks of “the lead”, which may be a username.
     report["notes"] = [
         re.sub("“.*”", lambda own: plan.screen(own[0], REASON), one) for one in report["notes"]
@@ -76,7 +77,7 @@ def _summary(plan: Plan, dealt: splits.Splits, tally: Tally) -> Summary:
         "round_status": round.status,
         "overlap": round.overlap,
         "gold_rule": round.gold_rule,
-        "schema": {"name": round.schema.name, "version": round.schema.version},
+        "schema": {"name": plan.screen(round.schema.name, "the schema"), "version": round.schema.version},
         "guidelines": sorted(tally.guidelines),
         "languages": languages,
         "items": tally.items.total(),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import unicodedata
 
 
 def fingerprint(*parts: object) -> str:
@@ -13,8 +14,8 @@ def fingerprint(*parts: object) -> str:
 
 
 def folded(text: str) -> str:
-    """The same for messages that differ only in case or spacing, which count as one."""
-    return " ".join(text.casefold().split())
+    """The same for messages that differ only in case, spacing or how accents are encoded."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def seeded(*parts: object) -> int:

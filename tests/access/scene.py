@@ -149,7 +149,7 @@ def _items(scene):
     revised = guidelines.revise(
         guidelines.latest(scene.project, "stereotypes"),
         "en",
-        f"# {hostile('guidelines')}\n\n[Read](javascript:alert(1)) ![](/a.png) <script>alert(1)</script>",
+        f"# {hostile('guidelines')}\n\n[Read](javascript:alert(1)) ![A](/a.png) <script>alert(1)</script>",
         note=hostile("guidelines-note"),
         author=scene.people["lead"],
         in_open_rounds=False,

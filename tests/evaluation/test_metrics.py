@@ -317,7 +317,7 @@ def test_repeated_messages_and_empty_replies_do_not_raise_the_rates(project):
 
 def test_reading_takes_few_queries_and_keeps_projects_apart(study, django_assert_max_num_queries):
     score(study, "meteor")
-    with django_assert_max_num_queries(3):
+    with django_assert_max_num_queries(5):  # two of them look for imported scores
         stored.scores_of(study, stored.replies_of(study))
     other = team.new_project("other")
     add_items(other, ITEMS)

@@ -379,7 +379,7 @@ def test_no_address_tells_an_evaluator_where_a_reply_is_from(client, project, ad
         received.append((api if "/api/" in address else client).get(address, follow=True))
     texts = [f"{one.headers} {b''.join(one).decode()}" for one in received]
     assert sum("Answer " in text for text in texts) >= 6 and any("openapi" in text for text in texts)
-    assert [text for text in texts if re.search("hidden-7b|cond-", text, re.IGNORECASE)] == []
+    assert [text for text in texts if re.search("hidden-7b|(?<!se)cond-", text, re.IGNORECASE)] == []
     # The OpenAPI document is the same for every project, and has fields of that name.
     assert [text for text in texts if re.search(r"(?i)\breference\b", text) and "openapi" not in text] == []
 

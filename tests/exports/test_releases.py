@@ -364,6 +364,8 @@ def test_a_name_in_a_reason_for_leaving_out_is_not_published(project, lead, tmp_
     for path in ("README.md", "agreement/report.json", "agreement/report.html"):
         text = (masked / path).read_text("utf-8")
         assert "Giacomo" not in text and "REDACTED" in text and "he lead left out 10 answers" in text
+
+
 def test_a_name_in_the_reason_for_leaving_someone_out_or_in_the_schemas_is_found(db, tmp_path):
     source = "name: marisol-labels\nquestions: [{name: hate, type: choice, options: [a, b]}]"
     project = team.new_project(source=source)
@@ -372,7 +374,7 @@ def test_a_name_in_the_reason_for_leaving_someone_out_or_in_the_schemas_is_found
     round = import_answers(project, table(("item", "rater", "hate"), *given)).round
     exclusions.leave_out(round, project.raters.get(name="giacomo"), "Giacomo clicked at random", None)
     options = ("--pending", "keep", "--splits", "train=100")
-    with pytest.raises(CommandError, match="“Giacomo” in the reason for leaving a rater out"):
+    with pytest.raises(CommandError, match="“Giacomo” in a reason for leaving a rater out"):
         release(tmp_path, *options)
     folder = release(tmp_path, *options, "--names", "mask")
     assert "REDACTED clicked at random" in (folder / "README.md").read_text("utf-8")

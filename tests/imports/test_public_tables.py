@@ -8,7 +8,6 @@ from counterscope.tables.reading import read_table
 from tests import needs
 from tests.team import command_json
 
-OWN = "--own-questions --add-items"
 TWIT = "counter-twit/counter_twit_corpus.csv"
 ITEMS = [
     ("ml-mtconan-kn/ML_MTCONAN_KN_Train_Set.csv", "", 1584),
@@ -67,7 +66,7 @@ def test_labels(project, name, options, answers, items, dry):
         answers = sum(map(len, json.loads(path.read_text()).values()))
     elif answers is None:
         answers = len({(row.cells["id"], row.cells["annotatore"]) for row in read_table(path).rows()})
-    result = command_json("import_answers", "study", path, *OWN.split(), *options.split(), *dry)
+    result = command_json("import_answers", "study", path, *options.split(), *dry)
     assert (result["added"], result["items_added"]) == (answers, items)
 
 
