@@ -148,6 +148,7 @@ def answer_one(project, round):
 
 
 def test_a_stored_count_says_its_age_and_is_renewed_once(project, main, as_lead, make_large):
+    team.member(project, "late")
     make_large()
     assert "72 of 80" in counted(as_lead, "rounds/").text
     answer_one(project, main)
@@ -162,6 +163,13 @@ def test_a_stored_count_says_its_age_and_is_renewed_once(project, main, as_lead,
     page = as_lead.get(address("rounds/")).text
     assert "73 of 80" in page and "hx-get" not in page
     assert not as_lead.get(address("jobs/")).context["page"]
+
+
+def test_a_new_member_has_the_figures_counted_again(project, main, as_lead, make_large):
+    make_large()
+    assert "72 of 80" in counted(as_lead, "rounds/").text
+    answer_one(project, main)
+    assert "73 of 80" in counted(as_lead, "rounds/").text
 
 
 def test_a_cancelled_count_is_told_and_not_asked_for_again_at_once(project, main, as_lead, make_large):
