@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from annotator import estimates
 from annotator.diffs import word_diff
 from annotator.models import Assignment, Gold, Task
 from annotator.schemas import Question, Schema
@@ -43,6 +45,11 @@ class NamedTable:
     task: Task
     assignments: list[Assignment]
     rows: list[Row]
+
+    @cached_property
+    def fit_is_outdated(self) -> bool:
+        modelled = any(row.gold and row.gold.source in estimates.MODELS for row in self.rows)
+        return modelled and estimates.is_outdated(self.task.round_id)
 
     @property
     def remarks(self) -> bool:

@@ -190,12 +190,15 @@ def test_a_round_that_cannot_have_a_rule_says_why(project):
     assert not Fit.objects.exists()
 
 
-def test_the_api_calls_gold_from_an_old_fit_stale_as_the_export_does(round, lead):
+def test_the_api_and_the_page_call_gold_from_an_old_fit_stale_as_the_export_does(round, lead, as_lead):
     def stale():
         item = Caller(lead).read(f"/api/v1/projects/study/items/{round.tasks.get(item__key='en-2').item_id}/")
-        return item["gold"]["stereotype"]["stale"], item["tasks"][0]["gold"]["stereotype"]["stale"]
+        on_page = (
+            ">stale<" in as_lead.get(f"/p/study/items/{round.tasks.get(item__key='en-2').item_id}/").text
+        )
+        return item["gold"]["stereotype"]["stale"], item["tasks"][0]["gold"]["stereotype"]["stale"], on_page
 
     switch(round, "mace")
-    assert stale() == (False, False)
+    assert stale() == (False, False, False)
     change(round, "en-1", "no", team.yes())
-    assert stale() == (True, True)
+    assert stale() == (True, True, True)
