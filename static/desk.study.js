@@ -82,7 +82,7 @@ function noteReached() {
 addEventListener("scroll", noteReached, { passive: true });
 
 desk.addEventListener("submit", (event) => {
-  if (event.defaultPrevented || !form().matches(".choosing:not([data-earlier])")) return;
+  if (event.defaultPrevented || !form()?.matches(".choosing:not([data-earlier])")) return;
   noteReached();
   const unseen = all(".reply").find((reply) => !reached.has(reply));
   if (!unseen) return;
