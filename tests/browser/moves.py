@@ -134,7 +134,8 @@ class Lead:
         press(page, "Preview")
         expect(page.get_by_role("heading", name=f"{replies} replies")).to_be_visible()
         press(page, "Start")
-        expect(page.locator(".job .tag")).to_have_text("done", timeout=PATIENCE * 1000)
+        # On the experiment's page, or among many items in the list of experiments.
+        expect(page.locator("main").get_by_text("done", exact=True)).to_be_visible(timeout=PATIENCE * 1000)
 
     def download(self, control):
         with self.page.expect_download() as started:

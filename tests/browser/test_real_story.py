@@ -62,6 +62,7 @@ def majority(votes):
     return value if count >= 2 else None
 
 
+@pytest.mark.slow
 def test_the_study_on_real_data(tmp_path, new_page, csv_file):
     data, model = needs.shared_data("ml-mtconan-kn"), needs.model()
     with Site(tmp_path / "home") as site:
