@@ -72,6 +72,10 @@ def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False)
         fitting = int(
             step * (HOLD_SECONDS if shared else ALONE_HOLD_SECONDS) / max(thread_time() - began, 1e-6)
         )
+        if shared and slow_to_come:
+            # Or the next answer to commit would have to copy this batch from the log to the file.
+            with connection.cursor() as cursor:
+                cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
         step, free_until = max(1, min(fitting, 2 * step, size)), monotonic() + PAUSE_SECONDS
 
 
