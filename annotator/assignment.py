@@ -277,7 +277,8 @@ class Tally:
         Counting costs more than saving an answer. It is needed now and then, since others finish tasks
         too, and every time near the end.
         """
-        if self.left <= RECOUNT_EVERY or not (self.answered + self.skipped + 1) % RECOUNT_EVERY:
+        every = 4 * RECOUNT_EVERY if self.more else RECOUNT_EVERY
+        if self.left <= RECOUNT_EVERY or not (self.answered + self.skipped + 1) % every:
             return None
         skip = state == State.SKIPPED
         return Tally(self.answered + (not skip), self.skipped + skip, self.left - (not self.more))

@@ -20,6 +20,8 @@ WEB_SERVER, LONGEST_REST = "counterscope web", 0.25
 Tick = Callable[[int, int], None]
 # A load goes in longer batches, with no pause, until QUIET_SECONDS after another connection last wrote.
 LOAD_ROWS, ALONE_HOLD_SECONDS, QUIET_SECONDS = 25_000, 0.25, 15.0
+# While others do write, it pauses for longer than other work, as fetching its rows uses the CPU meanwhile.
+LOAD_PAUSE_SECONDS = 0.07
 # 48 MB of cache, and 64 MB of log.
 LOAD_SETTINGS = {"cache_size": -48_000, "wal_autocheckpoint": 16_000}
 # PostgreSQL plans badly for a table that has grown by this many rows, and by a tenth, since it last looked.
@@ -63,6 +65,7 @@ def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False)
         return
     remaining, step, free_until = iter(things), max(1, min(size, BATCH) // 10), 0.0
     others = _others_write() if slow_to_come else repeat(True)
+    pause = LOAD_PAUSE_SECONDS if slow_to_come else PAUSE_SECONDS
     while batch := list(islice(remaining, step)):
         shared = next(others)
         sleep(max(0.0, free_until - monotonic()) if shared else 0)
@@ -76,7 +79,7 @@ def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False)
             # Or the next answer to commit would have to copy this batch from the log to the file.
             with connection.cursor() as cursor:
                 cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
-        step, free_until = max(1, min(fitting, 2 * step, size)), monotonic() + PAUSE_SECONDS
+        step, free_until = max(1, min(fitting, 2 * step, size)), monotonic() + pause
 
 
 def _taking_turns(remaining: Iterator[T], size: int) -> Iterator[list[T]]:
