@@ -47,7 +47,9 @@ def main():
     given = parser.parse_args()
     size = given.annotators or (200 if given.postgres else 50)
     with bench.serving(given.items, given, workers=True) as site, tempfile.TemporaryDirectory() as folder:
+        site.kill()
         bench.python(site, "-c", QUIET)
+        site.start()
         lead, *crowd = bench.sign_in(site, ["lead", *(f"annotator-{10 + n}" for n in range(size))])
         file = items_file(Path(folder), given.imported)
         slug = f"import-{time.time_ns()}"

@@ -85,13 +85,13 @@ def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False)
 def _taking_turns(remaining: Iterator[T], size: int) -> Iterator[list[T]]:
     """PostgreSQL locks nobody out, but a full-speed write takes a core from those who are labelling.
 
-    So while pages are being served, batches stay small, and each is followed by a rest as long as itself.
+    So while pages are being served, batches stay small, and each is followed by a rest three times as long.
     """
     step, began = min(size, BATCH), monotonic()
     while batch := list(islice(remaining, step)):
         yield batch
         shared = not connection.in_atomic_block and _pages_are_served()
-        sleep(min(monotonic() - began, LONGEST_REST) if shared else 0)
+        sleep(min(3 * (monotonic() - began), LONGEST_REST) if shared else 0)
         step, began = min(BATCH if shared else 2 * step, size), monotonic()
 
 
