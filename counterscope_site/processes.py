@@ -48,8 +48,9 @@ def give_way() -> None:
     """Run at a low priority, so that on a shared machine the people who are labelling come first."""
     with suppress(OSError):  # it may be lower already
         os.setpriority(os.PRIO_PROCESS, 0, NICENESS)
-    # PostgreSQL runs our queries at its own priority, so each should at least take only one core.
-    os.environ["PGOPTIONS"] = f"-c max_parallel_workers_per_gather=0 {os.environ.get('PGOPTIONS', '')}"
+    # PostgreSQL runs our queries at its own priority, so each should take only one core, and compile nothing.
+    modest = "-c max_parallel_workers_per_gather=0 -c jit=off"
+    os.environ["PGOPTIONS"] = f"{modest} {os.environ.get('PGOPTIONS', '')}"
     # Linux may share the CPU between sessions first. Ours is left alone if a shell lives in it too.
     if os.getsid(0) == os.getpid():
         for _ in range(3):

@@ -19,6 +19,7 @@ from annotator.models import Assignment, Candidate, Round, Task
 from annotator.schemas import Question, Type
 from annotator.votes import human_votes
 from counterscope import measures
+from counterscope.core.bulk import unhurried
 from counterscope.errors import InputError
 
 MOST_DISPUTED = 40
@@ -84,13 +85,14 @@ def cells(round: Round, questions: Sequence[Question] = ()) -> Iterator[tuple[Qu
             rows = human_votes().filter(task__round=round, task__language=language, question=question.name)
             columns = rows.values_list("task", "task__item__twin_key", "candidate", "rater", VALUE)
             votes, last = [], None
-            for row in columns.iterator(10_000):
-                last = last if last and last[0] == row[0] else row  # a task's votes share its id and text
-                value = parsed(row[4])
-                if offered and question.type in (Type.PICK, Type.RANK):
-                    place = offered[row[0]].index
-                    value = list(map(place, value)) if isinstance(value, list) else place(value)
-                votes.append(Cast(last[0], row[2], last[1], raters.setdefault(row[3], row[3]), value))
+            with unhurried(columns) as found:
+                for row in found:
+                    last = last if last and last[0] == row[0] else row  # a task's votes share its id and text
+                    value = parsed(row[4])
+                    if offered and question.type in (Type.PICK, Type.RANK):
+                        place = offered[row[0]].index
+                        value = list(map(place, value)) if isinstance(value, list) else place(value)
+                    votes.append(Cast(last[0], row[2], last[1], raters.setdefault(row[3], row[3]), value))
             votes.sort(key=lambda vote: (vote.task, vote.candidate or 0))
             yield question, language, votes
             votes.clear()

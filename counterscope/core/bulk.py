@@ -1,14 +1,16 @@
-"""Bulk writes that let annotators in between."""
+"""Bulk reads and writes that let annotators in between."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from itertools import islice, repeat
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, islice, repeat
 from time import monotonic, sleep, thread_time
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Model, QuerySet
+
+from counterscope.core.snapshots import snapshot
 
 T = TypeVar("T")
 BATCH = 500
@@ -61,7 +63,7 @@ def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False)
     while nobody else writes, their batches take ALONE_HOLD_SECONDS and need no pause.
     """
     if connection.vendor != "sqlite" or connection.in_atomic_block:
-        yield from _taking_turns(iter(things), size)
+        yield from _taking_turns(iter(things), size, rests=not connection.in_atomic_block)
         return
     remaining, step, free_until = iter(things), max(1, min(size, BATCH) // 10), 0.0
     others = _others_write() if slow_to_come else repeat(True)
@@ -82,21 +84,36 @@ def paced(things: Iterable[T], size: int = BATCH, *, slow_to_come: bool = False)
         step, free_until = max(1, min(fitting, 2 * step, size)), monotonic() + pause
 
 
-def _taking_turns(remaining: Iterator[T], size: int) -> Iterator[list[T]]:
-    """PostgreSQL locks nobody out, but a full-speed write takes a core from those who are labelling.
+@contextmanager
+def unhurried(rows: QuerySet[Any, T]) -> Iterator[Iterator[T]]:
+    """The rows of a long query, for a block that does not write.
+
+    Outside a transaction, PostgreSQL would work out all of them at full speed before it gave the first.
+    """
+    if connection.vendor == "sqlite" or connection.in_atomic_block:
+        yield rows.iterator(10_000)
+        return
+    with snapshot(), closing(cast(Generator[T, None, None], rows.iterator(BATCH))) as remaining:
+        yield chain.from_iterable(_taking_turns(remaining, 10 * BATCH, rests=True))
+
+
+def _taking_turns(remaining: Iterator[T], size: int, *, rests: bool) -> Iterator[list[T]]:
+    """PostgreSQL locks nobody out, but work at full speed takes a core from those who are labelling.
 
     So while pages are being served, batches stay small, and each is followed by a rest three times as long.
     """
     step, began = min(size, BATCH), monotonic()
     while batch := list(islice(remaining, step)):
         yield batch
-        shared = not connection.in_atomic_block and _pages_are_served()
+        shared = rests and _pages_are_served()
         sleep(min(3 * (monotonic() - began), LONGEST_REST) if shared else 0)
         step, began = min(BATCH if shared else 2 * step, size), monotonic()
 
 
 def _pages_are_served() -> bool:
     with connection.cursor() as cursor:
+        if connection.in_atomic_block:  # which would be given its first answer again
+            cursor.execute("SELECT pg_stat_clear_snapshot()")
         cursor.execute(
             "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()"
             " AND application_name = %s AND pid <> pg_backend_pid()"
