@@ -13,7 +13,7 @@ from annotator.training import tries
 from counterscope.core.models import Project, Role, User
 
 if TYPE_CHECKING:
-    from annotator.assignment import Desk
+    from annotator.desks import Desk
 
 
 def check(desk: "Desk") -> None:

@@ -5,7 +5,7 @@ start of their own, so the next task is one index look-up however much of the wo
 tasks share a position, and `walks` keeps them for whoever has begun it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -14,22 +14,15 @@ from typing import Any
 from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.http import Http404
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from annotator import admission, slots, walks
-from annotator.care import preferences
-from annotator.crowd.visits import Visit, other_selves, visit_of
-from annotator.models import HAS_FREE_SLOT, Assignment, Rater, Round, Seat, Task
+from annotator.desks import Desk
+from annotator.models import HAS_FREE_SLOT, Assignment, Round, Seat, Task
 from annotator.models.rounds import IN_A_THREAD
 from annotator.ordering import candidate_order
-from annotator.raters import namesakes, rater_for
 from annotator.suggestions import showing
 from annotator.training import mixing, posing, tries
-from counterscope.core import access
-from counterscope.core.digests import seeded
-from counterscope.core.models import User
 from counterscope.core.prepared import insert, prepared, update
 from counterscope.errors import Refused
 
@@ -43,94 +36,6 @@ class NoTask(StrEnum):
     HELD = "held"
     PAUSED = "paused"
     CLOSED = "closed"
-
-
-@dataclass(frozen=True)
-class Desk:
-    """A person at work in a round. Getting one is the permission check."""
-
-    round: Round
-    seat: Seat
-    languages: list[str]
-    namesakes: Sequence[int] = ()
-    visit: Visit | None = None
-
-    @property
-    def avoided(self) -> list[str]:
-        """The target groups that they have opted out of."""
-        return preferences.of(self.seat.rater).avoided
-
-    @property
-    def sealed(self) -> bool:
-        """Whether earlier answers are hidden, as a pilot's must be once its items are labelled afresh."""
-        round = self.round
-        if round.status == Round.Status.CLOSED or round.kind != Round.Kind.PILOT:
-            return round.status == Round.Status.CLOSED
-        return Round.objects.of(round.project).filter(kind=Round.Kind.MAIN, pk__gt=round.pk).exists()
-
-    @property
-    def raters(self) -> list[int]:
-        """Those whose tasks this person is not offered again."""
-        return sorted({self.seat.rater_id, *self.namesakes})
-
-    @property
-    def assignments(self) -> QuerySet[Assignment]:
-        """With their checks, which they cannot tell from the rest. In training, those of the present try."""
-        own = Assignment.objects.filter(round__in=self.round.with_checks, rater=self.seat.rater_id)
-        return own.filter(task__in=tries.this_try(self)) if self.round.is_training else own
-
-    @property
-    def history(self) -> QuerySet[Assignment]:
-        """What they have answered or skipped, latest first."""
-        if self.sealed:
-            return self.assignments.none()
-        since = {"done_at__gte": self.visit.since} if self.visit and self.visit.since else {}
-        return self.assignments.filter(done_at__isnull=False, **since).order_by("-done_at", "-pk")
-
-
-def seat_of(round: Round, rater: Rater) -> Seat:
-    start = seeded(round.seed, "start", rater.name)
-    return Seat.objects.get_or_create(round=round, rater=rater, defaults={"position": start})[0]
-
-
-@prepared
-def _seats(round_id: int, user_id: int) -> QuerySet[Seat]:
-    seats = Seat.objects.filter(round=round_id, rater__user=user_id)
-    return seats.select_related("round__project", "round__schema", "rater__preferences")
-
-
-def desk_in(user: User, round_id: int) -> Desk:
-    seats = _seats(round_id, user.pk)
-    round = seats[0].round if seats else get_object_or_404(Round, pk=round_id)
-    if round.status == Round.Status.BUILDING or round.kind == Round.Kind.CHECKS:
-        raise Http404
-    if visit := visit_of(user):
-        if round.pk not in visit.rounds:
-            raise Http404
-        spoken, others = visit.participant.link.languages, other_selves(visit.participant)
-    else:
-        spoken = access.require(user, round.project_id, round.role)[round.role]
-        others = namesakes(round.project_id, user.username)
-    (seat,) = seats or [seat_of(round, rater_for(round.project, user))]
-    languages = [code for code in round.languages if not spoken or code in spoken]
-    return Desk(round, seat, languages, others, visit)
-
-
-@prepared
-def _own(assignment_id: int, user_id: int) -> QuerySet[Assignment]:
-    own = Assignment.objects.filter(pk=assignment_id, rater__user=user_id).select_related("task")
-    return own.defer("leased_at", "expires_at")
-
-
-def own_assignment(user: User, assignment_id: int) -> tuple[Desk, Assignment]:
-    if not (found := _own(assignment_id, user.pk)):
-        raise Http404
-    desk = desk_in(user, found[0].task.shown_round_id)
-    if found[0].task.language not in desk.languages:
-        raise Http404
-    if desk.round.is_training and not desk.assignments.filter(pk=assignment_id).exists():
-        raise Http404  # an earlier try holds the answers to this one
-    return desk, found[0]
 
 
 def _not_done_by(raters: list[int], task: str = "pk") -> Q:
@@ -350,5 +255,5 @@ def _left(desk: Desk, held: int) -> int:
 def tally(desk: Desk) -> Tally:
     states = dict(desk.assignments.values_list("state").annotate(Count("pk")))
     left = len(tries.tasks_left(desk)) if desk.round.is_training else _left(desk, states.get(State.OPEN, 0))
-    answered = sum(states.get(state, 0) for state in (State.ANSWERED, State.SURPLUS, State.LEFT_OUT))
+    answered = sum(states.get(state, 0) for state in Assignment.WITH_AN_ANSWER)
     return Tally(answered, states.get(State.SKIPPED, 0), left)

@@ -1,11 +1,10 @@
 """Items, answers and gold as tables. docs/files.md gives their columns."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 
 from annotator import gold
 from annotator.gold_rule import Source, ballots
@@ -14,31 +13,15 @@ from annotator.models import Assignment, Item, Rater, Round, Task
 from annotator.projects import gold_schema
 from annotator.schemas import Question, Type
 from annotator.values import Values
-from annotator.votes import answers_by_task
-from counterscope.core.bulk import batches
+from annotator.votes import answers_by_task, with_blanks
 from counterscope.core.models import Project
+from counterscope.core.paging import pages, pages_of
 from counterscope.errors import InputError
 from counterscope.measures import entropy
 from counterscope.tables.table import listed
 
 Export = tuple[list[str], Iterator[list[Any]]]
-M = TypeVar("M", bound=Model)
 ITEM_COLUMNS = [name for name in ALIASES if name not in NO_THREADS]
-
-
-def pages(rows: QuerySet[M], size: int = 500) -> Iterator[list[M]]:
-    """By id, a query each, so that a slow download holds neither memory nor a cursor."""
-    last = 0
-    while page := list(rows.filter(pk__gt=last).order_by("pk")[:size]):
-        yield page
-        last = page[-1].pk
-
-
-def pages_of(chosen: QuerySet[M], whole: QuerySet[M]) -> Iterator[list[M]]:
-    """For rows that no index holds in order. Their ids are listed once, and `whole` fetches each page."""
-    for ids in batches(array("q", chosen.values_list("pk", flat=True).iterator(10_000))):
-        found = whole.in_bulk(ids)
-        yield [found[pk] for pk in ids if pk in found]
 
 
 def rater_name(rater: Rater, names: bool) -> str:
@@ -86,10 +69,7 @@ def items_table(project: Project, round: Round | None = None) -> Export:
 
 
 def answers_of(round: Round, with_surplus: bool = False) -> QuerySet[Assignment]:
-    states = [
-        Assignment.State.ANSWERED,
-        *[Assignment.State.SURPLUS, Assignment.State.LEFT_OUT] * with_surplus,
-    ]
+    states = Assignment.WITH_AN_ANSWER if with_surplus else [Assignment.State.ANSWERED]
     return round.assignments.filter(state__in=states)
 
 
@@ -164,13 +144,14 @@ def gold_table(
             found = gold.gold_of(project, page, round)
             tasks: dict[int, Task] = {pk: row.task for pk, one in found.items() for row in one.rows.values()}
             answers = answers_by_task(tasks.values())
-            raters = Rater.objects.in_bulk({rater for by_rater in answers.values() for rater in by_rater})
-            versions = defaultdict(set)
+            versions, kinds = defaultdict(set), defaultdict(set)
             counted = Assignment.objects.filter(task__in=tasks.values(), state=Assignment.State.ANSWERED)
-            for pk, version in counted.values_list("task__item", "guidelines__version"):
+            for pk, version, kind in counted.values_list("task__item", "guidelines__version", "rater__kind"):
                 versions[pk].add(version)
+                kinds[pk].add(kind)
             for item in page:
-                one, by_rater = found[item.pk], answers[tasks[item.pk].pk] if item.pk in tasks else {}
+                one, task = found[item.pk], tasks.get(item.pk)
+                given = with_blanks(task, answers[task.pk].values()) if task else []
                 rulings = [
                     f"{name} by {rater_name(row.decision.rater, names)}: {row.decision.reason}".removesuffix(
                         ": "
@@ -182,15 +163,10 @@ def gold_table(
                     *_item_cells(item, own, extra),
                     *(cell for q in questions for cell in (one.value(q.name), one.source(q.name))),
                     *(round_names.get(one.round_id or 0), [str(n) for n in sorted(versions[item.pk])]),
-                    *(len(by_rater) or None, sorted({raters[pk].kind for pk in by_rater})),
+                    *(len(given) or None, sorted(kinds[item.pk])),
                     *(one.stale, "\n".join(rulings)),
-                    *(
-                        share
-                        for q in questions
-                        if with_votes
-                        for share in _shares(q, list(by_rater.values()))
-                    ),
-                    *(_entropy(q, list(by_rater.values())) for q in questions if with_votes and q.domain),
+                    *(share for q in questions if with_votes for share in _shares(q, given)),
+                    *(_entropy(q, given) for q in questions if with_votes and q.domain),
                 ]
 
     return [*headings, *extra.values(), *columns], rows()

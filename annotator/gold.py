@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet
 
 from annotator import estimates, gold_rule
 from annotator.gold_rule import Source
 from annotator.models import Assignment, Decision, Gold, Item, Round, Task
-from annotator.votes import answers_by_task
+from annotator.votes import answers_by_task, with_blanks
 from counterscope.core.bulk import batches
 from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
@@ -67,8 +67,7 @@ def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
     schema, rows = round.schema.parsed, []
     for task in tasks:
         by_rater, rulings, text = answers[task.pk], decisions[task.pk], task.text_digest
-        # A rater who left every question blank has no votes, but was asked.
-        given = [*by_rater.values(), *[{}] * (task.answers - len(by_rater))]
+        given = with_blanks(task, by_rater.values())
         ruled = {name: decision.value for name, decision in rulings.items()}
         model = None
         if rule in estimates.MODELS:
@@ -144,4 +143,28 @@ def gold_of(project: Project, items: Iterable[Item], round: Round | None = None)
     outdated = set(filter(estimates.is_outdated, modelled))
     for one in found.values():
         one.old_fit = one.round_id in outdated
+    return found
+
+
+class Label(NamedTuple):
+    """An item's gold on one question."""
+
+    round: int
+    source: str
+    value: Any
+    stale: bool
+
+
+def gold_labels(
+    project: Project, ids: Iterable[int], question: str, round: Round | None = None
+) -> dict[int, Label]:
+    """By item id, from the latest main round to decide the item on this question."""
+    rounds = [round.pk] if round else list(main_rounds(project).values_list("pk", flat=True))
+    found, old_fits = {}, set(filter(estimates.is_outdated, rounds))
+    for batch in batches(ids):
+        rows = Gold.objects.filter(task__item__in=batch, task__round__in=rounds, question=question)
+        columns = rows.order_by("round").values_list("task__item", "round", "source", "value", "stale")
+        for item, round_id, source, value, stale in columns:
+            old_fit = round_id in old_fits and source in estimates.MODELS
+            found[item] = Label(round_id, source, value, stale or old_fit)
     return found

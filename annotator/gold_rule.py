@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from annotator.schemas import Question, Schema, Type
-from annotator.values import Values
+from annotator.values import BLANKS, Values
 
 
 class Source(StrEnum):
@@ -92,7 +92,8 @@ def by_model(question: Question, model: Model) -> Outcome | None:
 
 def by_vote(question: Question, cast: Sequence[Any], least: int) -> Outcome:
     if len(cast) < least:
-        return Outcome(Source.NONE if question.optional and not any(cast) else Source.PENDING)
+        blank = question.optional and all(value in BLANKS for value in cast)
+        return Outcome(Source.NONE if blank else Source.PENDING)
     source = Source.UNANIMOUS if all(value == cast[0] for value in cast) else Source.MAJORITY
 
     def wins(votes: int) -> bool:

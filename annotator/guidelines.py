@@ -40,7 +40,7 @@ def revise(
     base: Guidelines, language: str, text: str, *, note: str, author: User | None, in_open_rounds: bool
 ) -> Guidelines:
     """A new version with this language's text, which the author edited from `base`."""
-    project = Project.objects.select_for_update(no_key=True).get(pk=base.project_id)
+    project = Project.objects.locked(base.project_id)
     current, text = latest(project, base.schema_name), text.replace("\r\n", "\n").strip()
     if text == current.texts.get(language, ""):
         raise InputError(f"Nothing has changed since version {current.version}.", field="text")

@@ -8,11 +8,11 @@ question or a column. docs/breakdowns.md describes groupings.
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
-from annotator import counts, estimates, gold, projects, protocols
-from annotator.models import Gold, Item, Round
+from annotator import counts, gold, projects, protocols
+from annotator.models import Item
 from annotator.schemas import Question, Type
 from annotator.threads import is_tree, threaded
 from counterscope.core.bulk import batches
@@ -35,15 +35,6 @@ READ = ("key", "context", "extra", "reply_to", *(name for name in OWN if name !=
 NOTHING_TICKED = "(nothing ticked)"
 # A page looks for columns in this many items at each end of each of this many imports.
 SAMPLED_ITEMS, SAMPLED_IMPORTS = 100, 20
-
-
-class Label(NamedTuple):
-    """An item's gold on one question."""
-
-    round: int
-    source: str
-    value: Any
-    stale: bool
 
 
 def questions(project: Project) -> dict[str, Question]:
@@ -104,25 +95,14 @@ def named(project: Project, name: str, field: str = "by") -> str:
     # Not `has_key`, since each database has names that it cannot look up in JSON.
     extras = Item.objects.of(project).values_list("extra", flat=True)
     # A large project is not searched, so there a rare column must be named in full.
-    if column != name if counts.project_is_large(project) else any(column in extra for extra in extras):
+    if (
+        column != name
+        if counts.project_is_large(project)
+        else any(column in extra for extra in extras.iterator())
+    ):
         return COLUMN + column
     listed = ", ".join(one for one in known if not one.startswith(ANSWERED))
     raise InputError(f"The items have no field “{name:.80}”. They have {listed}.", field=field)
-
-
-def gold_labels(
-    project: Project, ids: Iterable[int], question: str, round: Round | None = None
-) -> dict[int, Label]:
-    """By item id, from the latest main round to decide the item on this question."""
-    rounds = [round.pk] if round else list(gold.main_rounds(project).values_list("pk", flat=True))
-    found, old_fits = {}, set(filter(estimates.is_outdated, rounds))
-    for batch in batches(ids):
-        rows = Gold.objects.filter(task__item__in=batch, task__round__in=rounds, question=question)
-        columns = rows.order_by("round").values_list("task__item", "round", "source", "value", "stale")
-        for item, round_id, source, value, stale in columns:
-            old_fit = round_id in old_fits and source in estimates.MODELS
-            found[item] = Label(round_id, source, value, stale or old_fit)
-    return found
 
 
 def as_text(value: Any) -> str:
@@ -185,7 +165,7 @@ def values_of(project: Project, items: Iterable[Item], name: str) -> dict[int, s
     if name in groupings(project):
         return _regrouped(project, items, groupings(project)[name])
     if name.startswith(GOLD):
-        labels = gold_labels(project, (item.pk for item in items), name.removeprefix(GOLD))
+        labels = gold.gold_labels(project, (item.pk for item in items), name.removeprefix(GOLD))
         settled = {pk: as_text(label.value) for pk, label in labels.items() if not label.stale}
         return {item.pk: settled.get(item.pk, "") for item in items}
     if name.startswith(COLUMN):
@@ -195,6 +175,12 @@ def values_of(project: Project, items: Iterable[Item], name: str) -> dict[int, s
     if name in OWN:
         return {item.pk: _cell(getattr(item, name)) for item in items}
     return values_of(project, items, named(project, name))
+
+
+def is_among(name: str, value: str, wanted: Collection[str]) -> bool:
+    """`wanted` are `folded`. Gold of several choices matches by any one of them."""
+    parts = value.split(" + ") if GOLD in name else []
+    return any(folded(one) in wanted for one in [value, *parts])
 
 
 def _cell(value: Any) -> str:

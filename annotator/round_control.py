@@ -106,11 +106,7 @@ def _mark_short(round: Round, tasks: QuerySet[Task], short: bool, tick: Tick) ->
         with transaction.atomic():
             unfinished = [one for one in slots.Slots.lock_many(ids) if one.task.answers < one.task.overlap]
             for task_slots in unfinished:
-                for assignment in task_slots.by_rater.values():
-                    if assignment.state == State.OPEN:
-                        task_slots.expire(assignment)
-                task_slots.task.closed_short = short
-                task_slots.save()
+                task_slots.mark_short(short)
             settle_and_apply(round, [one.task for one in unfinished])
             changed += len(unfinished)
             for some in batches(unfinished, audit.MOST_NAMED):

@@ -32,7 +32,7 @@ def start_opening(
 ) -> Job:
     """What is wrong with the name is said at once, and not by the job."""
     name = rounds.checked(name, params.get("overlap"))
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    Project.objects.locked(project.pk)
     waiting = project.jobs.filter(kind=job, state__in=ACTIVE).values_list("params", flat=True)
     if Round.objects.of(project).filter(name=name).exists() or any(one["name"] == name for one in waiting):
         raise rounds.name_taken(name)

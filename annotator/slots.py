@@ -61,6 +61,14 @@ class Slots:
         assignment.state, assignment.slot = State.EXPIRED, None
         assignment.save(update_fields=["state", "slot"])
 
+    def mark_short(self, short: bool) -> None:
+        """Close the task with the answers that it has, or open it again."""
+        for assignment in self.by_rater.values():
+            if assignment.state == State.OPEN:
+                self.expire(assignment)
+        self.task.closed_short = short
+        self.save()
+
     def recount(self) -> Task:
         task, held = self.task, [one for one in self.by_rater.values() if one.slot is not None]
         task.answers = sum(assignment.counted for assignment in held)

@@ -52,7 +52,7 @@ def given_by(people: list[int]) -> Q:
 def set_roles(project: Project, user: User, roles: accounts.Roles) -> None:
     """Replace a member's roles; none removes them. Their answers stay, and tasks they may not do return."""
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        Project.objects.locked(project.pk)
         leads = list(project.memberships.filter(role=Role.LEAD).values_list("user", flat=True))
         if leads == [user.pk] and Role.LEAD not in roles:
             raise Conflict(f"{user.username} is the only lead. Make someone else a lead first.")

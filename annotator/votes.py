@@ -1,7 +1,7 @@
 """Votes: what gold, agreement and comparisons read."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.db.models import QuerySet
@@ -29,6 +29,12 @@ def answers_by_task(tasks: Iterable[Task]) -> dict[int, dict[int, Values]]:
     for task, rater, question, value in _votes_on_items([task.pk for task in tasks]):
         answers[task][rater][question] = value
     return answers
+
+
+def with_blanks(task: Task, votes: Collection[Values]) -> list[Values]:
+    """An answer for each of its raters. One who left every question blank has no votes, but was asked."""
+    blank: Values = {}
+    return [*votes, *[blank] * (task.answers - len(votes))]
 
 
 def candidates_as_seen(assignment: Assignment) -> list[Candidate]:

@@ -15,7 +15,7 @@ from annotator.training import mixing
 from counterscope.core.prepared import update
 
 if TYPE_CHECKING:
-    from annotator.assignment import Desk
+    from annotator.desks import Desk
 
 # The time of entry for someone who is not in the thread, and so comes after everyone who is.
 LAST = datetime(8000, 1, 1, tzinfo=UTC)

@@ -44,7 +44,8 @@ def overview() -> str:
     from django.core.management import get_commands, load_command_class
 
     lines = ["usage: counterscope COMMAND [options]", "", "commands:"]
-    for name, app in sorted(get_commands().items()):
-        if app in APPS:
-            lines.append(f"  {name:<17}{load_command_class(app, name).help.partition('.')[0]}")
+    ours = {name: app for name, app in sorted(get_commands().items()) if app in APPS}
+    width = max(map(len, ours))
+    for name, app in ours.items():
+        lines.append(f"  {name:<{width}}  {load_command_class(app, name).help.partition('.')[0]}")
     return "\n".join([*lines, "", "`counterscope COMMAND --help` gives its options and an example."])

@@ -11,6 +11,7 @@ from annotator import (
     adjudication,
     answers,
     assignment,
+    desks,
     guidelines,
     projects,
     round_control,
@@ -118,7 +119,7 @@ def _with_model(replies: Table) -> Table:
 def _simulate(round: Round, raters: Mapping[str, list[Rater]], answerer: Answerer) -> None:
     for language, team in raters.items():
         for rater in team:
-            desk = assignment.Desk(round, assignment.seat_of(round, rater), [language])
+            desk = desks.Desk(round, desks.seat_of(round, rater), [language])
             chance = random.Random(f"{round.name} {rater.name}")
             for _ in range(THIRD_RATER_TASKS.get(round.kind, 1000) if rater is team[2] else 1000):
                 if not isinstance(held := assignment.next_assignment(desk), Assignment):

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from annotator import adjudication, assignment
+from annotator import adjudication, assignment, desks
 from annotator.care import preferences
 from annotator.models import Round
 from counterscope.core.models import Project, Role, User
@@ -36,7 +36,7 @@ def duties(project: Project, user: User, roles: dict[str, list[str]]) -> list[Du
     found = []
     own = Round.objects.with_training(project).filter(role__in=list(roles))
     for round in own.exclude(status=Round.Status.CLOSED):
-        desk = assignment.desk_in(user, round.pk)
+        desk = desks.desk_in(user, round.pk)
         if desk.languages:
             tally, paused = assignment.tally(desk), round.status == Round.Status.PAUSED
             waiting = bool(tally.left) and not paused

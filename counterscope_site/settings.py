@@ -1,4 +1,4 @@
-"""Django settings, all derived from the environment (docs/deployment.md lists the variables)."""
+"""Django settings, all derived from the environment (docs/settings.md lists the variables)."""
 
 import os
 from contextlib import suppress

@@ -7,6 +7,7 @@ from typing import Any
 
 from annotator import schema_files, team
 from counterscope.core.formats import counted
+from counterscope.core.grids import aligned
 from counterscope.core.models import Role
 from counterscope.tables.languages import language_name
 from evaluation import designs
@@ -45,6 +46,7 @@ def preview(plan: Plan) -> Preview:
         "model": plan.model,
         "conditions": plan.conditions,
         "design": plan.design.value,
+        "asks_for_choice": designs.asks_for_choice(schema_files.parse(plan.source)),
         "overlap": plan.overlap,
         "seed": plan.seed,
         "tasks": len(plan.outputs) * len(plan.offers),
@@ -99,8 +101,9 @@ def _warnings(plan: Plan, workload: list[dict[str, Any]]) -> Iterator[str]:
 
 
 def headline(shown: Preview) -> str:
+    design = Study.Design(shown["design"]).label if shown.get("asks_for_choice", True) else "Ratings"
     return (
-        f"{Study.Design(shown['design']).label} · {shown['model']} · {', '.join(shown['conditions'])} · "
+        f"{design} · {shown['model']} · {', '.join(shown['conditions'])} · "
         f"{counted(shown['overlap'], 'evaluator')} for each task · seed {shown['seed']}"
     )
 
@@ -194,15 +197,7 @@ def _power(found: dict[str, Any]) -> Table | None:
 def as_text(shown: Preview) -> str:
     lines = [f"“{shown['name']}”: {counted(shown['tasks'], 'task')}", headline(shown)]
     for table in tables(shown):
-        rows = [table.columns, *table.rows]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        aligned = [
-            "  ".join(
-                cell.ljust(widths[at]) if at < table.words else cell.rjust(widths[at])
-                for at, cell in enumerate(row)
-            )
-            for row in rows
-        ]
-        lines += ["", *filter(None, [table.title, table.about, *aligned, table.note])]
+        rows = aligned([table.columns, *table.rows], range(table.words, len(table.columns)))
+        lines += ["", *filter(None, [table.title, table.about, *rows, table.note])]
     warnings = [f"Warning: {warning}" for warning in shown["warnings"]]
     return "\n".join([*lines, *[""] * bool(warnings), *warnings])

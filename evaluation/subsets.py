@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from annotator.gold import gold_of
+from annotator.gold import gold_labels
 from annotator.models import Item
 from counterscope.core.models import Project
 
@@ -15,7 +15,6 @@ def subset_of(project: Project, items: Iterable[Item]) -> dict[int, str | None]:
 
     Stale gold does not count, since a rewrite of the message can make an implicit stereotype explicit.
     """
-    return {
-        pk: None if QUESTION in gold.stale else SUBSETS.get(str(gold.value(QUESTION)))
-        for pk, gold in gold_of(project, items).items()
-    }
+    ids = [item.pk for item in items]
+    fresh = {pk: label.value for pk, label in gold_labels(project, ids, QUESTION).items() if not label.stale}
+    return {pk: SUBSETS.get(str(fresh.get(pk))) for pk in ids}

@@ -43,7 +43,7 @@ def start_experiment(plan: Plan, by: User | None = None) -> Experiment:
     with _frozen(plan, by) as experiment:
         pieces = list(_first_pieces(plan))
         with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).get(pk=plan.project.pk)
+            Project.objects.locked(plan.project.pk)
             if twin := running.first():
                 return twin
             _give_job(experiment, submit(KIND, "Generate", project=plan.project, by=by, pieces=pieces))
@@ -55,7 +55,7 @@ def start_later(project: Project, design: Design, by: User, previewed: str | Non
     """For a plan that takes long to make. The job's first chunk makes it, and adds the others."""
     check_design(project, design, by)
     asked = fingerprint(asdict(design), previewed)
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    Project.objects.locked(project.pk)
     return project.jobs.filter(kind=KIND, state__in=ACTIVE, params__asked=asked).first() or submit(
         KIND,
         f"Prepare {f'“{design.name}”' if design.name else 'an experiment'}",

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from annotator.exports import pages_of
 from counterscope.core.collation import by_code_point
 from counterscope.core.models import Project
+from counterscope.core.paging import pages_of
 from generation.conditions import conditions_of
 from generation.models import Experiment, Output
 from generation.outputs import current_outputs, stale_ids

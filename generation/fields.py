@@ -28,7 +28,7 @@ class Lack:
     settled: bool = False
 
 
-PENDING = Lack("Gold is pending")
+PENDING = Lack("No gold yet")
 
 
 def prompts_of(project: Project) -> dict[str, Any]:

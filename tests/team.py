@@ -5,7 +5,7 @@ import json
 
 from django.core.management import call_command
 
-from annotator import answers, assignment, projects, rounds, schema_files
+from annotator import answers, assignment, desks, projects, rounds, schema_files
 from annotator.imports import item_import
 from annotator.models import Assignment, Item
 from counterscope.core import accounts
@@ -46,11 +46,11 @@ def add_items(project, count, languages=("en",), start=0, **fields):
 
 
 def take(user, round):
-    return assignment.next_assignment(assignment.desk_in(user, round.pk))
+    return assignment.next_assignment(desks.desk_in(user, round.pk))
 
 
 def send(held, values, **options):
-    desk, held = assignment.own_assignment(held.rater.user, held.pk)
+    desk, held = desks.own_assignment(held.rater.user, held.pk)
     return answers.answer(desk.round, held, values, **options)
 
 

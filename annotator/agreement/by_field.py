@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
-from annotator import grouping, item_fields
+from annotator import group_tests, grouping, item_fields
 from annotator.agreement import layout, of_round
 from annotator.agreement.of_round import Cast
 from annotator.grouping import Row
@@ -71,7 +71,7 @@ def report(
         "by": by,
         "heading": item_fields.heading(project, by) if by else None,
         "results": results,
-        "tests": grouping.corrected(tests),
+        "tests": group_tests.corrected(tests),
         "note": sentences(groups.note, CIRCULAR if circular else None),
     }
 
@@ -90,7 +90,7 @@ def _tested(units: list[tuple[str, bool, object, int]], seed: int) -> Row:
         raters[group] += n
     means = [raters[group] / size for group, size in sizes.items()]
     uneven = bool(means) and max(means) - min(means) > 0.1
-    return grouping.tested([unit[:3] for unit in units], seed, UNEVEN if uneven else None)
+    return group_tests.tested([unit[:3] for unit in units], seed, UNEVEN if uneven else None)
 
 
 def grids(key: str, title: str, found: Row, about: str = "") -> list[Grid]:
@@ -105,7 +105,7 @@ def grids(key: str, title: str, found: Row, about: str = "") -> list[Grid]:
     each.detail = True
     made = [
         layout.alpha_grid(key, title, found["results"], about, group=found["heading"]),
-        grouping.tests_grid(f"{key}-tests", f"{title}: is unanimity alike?", tests, names, ABOUT_TESTS),
+        group_tests.tests_grid(f"{key}-tests", f"{title}: is unanimity alike?", tests, names, ABOUT_TESTS),
         each,
     ]
     return [grid for grid in made if grid.lines]

@@ -1,11 +1,11 @@
 """A round's stored report as a file, for the page and the API."""
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from annotator.agreement import formats, stored
 from annotator.models import Round
 from counterscope.core import audit
+from counterscope.core.downloads import attachment
 
 
 def download(round: Round, format: str) -> HttpResponse:
@@ -17,5 +17,4 @@ def download(round: Round, format: str) -> HttpResponse:
         content["notes"] = [outdated, *content["notes"]]
     write, content_type = formats.DOWNLOADS[format]
     audit.record(round.project_id, audit.Topic.EXPORTS, f"Exported the agreement in “{round}” as {format}.")
-    disposition = content_disposition_header(True, f"{round.project.slug}-{round.name}-agreement.{format}")
-    return HttpResponse(write(content), content_type, headers={"Content-Disposition": disposition})
+    return attachment(f"{round.project.slug}-{round.name}-agreement.{format}", write(content), content_type)

@@ -17,22 +17,12 @@ FIGURES = ("units", "raters", "exact", "within_one", "gwet", "fleiss_kappa", "re
 SECTIONS = ("results", "without_pilot_items", "across_languages")
 
 
-def grid_text(grid: Grid) -> str:
-    import pandas as pd
-
-    frame = pd.DataFrame([line.cells for line in grid.lines])
-    # By number, since a file's column may share its name with one of ours.
-    frame = frame.set_index(list(range(grid.words))).rename_axis(grid.columns[: grid.words])
-    table = frame.set_axis(grid.columns[grid.words :], axis="columns").to_string()
-    return "\n".join([grid.title, *map(str.rstrip, table.splitlines()), *grid.notes])
-
-
 def as_text(report: Report) -> str:
     grids, notes = layout.grids(report), report["notes"]
     if found := report.get("by_field"):
         grids[1:1] = by_field.grids("by-field", f"Agreement{by_words(found['heading'])}", found)
         notes = [*filter(None, [found["note"], by_field.ABOUT_TESTS]), *notes]
-    return "\n\n".join([layout.provenance(report), *map(grid_text, grids), "\n".join(notes)]).strip()
+    return "\n\n".join([layout.provenance(report), *map(Grid.as_text, grids), "\n".join(notes)]).strip()
 
 
 def as_html(report: Report) -> bytes:

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from annotator import answers, assignment, shown_turns
+from annotator import answers, assignment, desks, shown_turns
 from annotator.care import preferences
 from annotator.models import Assignment, Task
 from annotator.suggestions import showing
@@ -122,7 +122,7 @@ class Next(APIView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Your open assignment, or a new lease. A 204 says why there is none in a header."""
-        found = assignment.next_assignment(assignment.desk_in(user_of(request), pk))
+        found = assignment.next_assignment(desks.desk_in(user_of(request), pk))
         if isinstance(found, assignment.NoTask):
             return Response(status=204, headers={NO_TASK_HEADER: found.value})
         return Response(AssignmentSerializer(found).data)
@@ -133,7 +133,7 @@ class History(APIView):
     @extend_schema(responses=replies(AssignmentSerializer(many=True)))
     def get(self, request: Request, pk: int) -> Response:
         """Your answers and skips in a round that is not closed, latest first."""
-        done = assignment.desk_in(user_of(request), pk).history
+        done = desks.desk_in(user_of(request), pk).history
         return page_of(
             request, done.select_related("task__item", "task__round__schema"), AssignmentSerializer
         )
@@ -144,7 +144,7 @@ class Tally(APIView):
     @extend_schema(responses=replies(TallySerializer))
     def get(self, request: Request, pk: int) -> Response:
         """How many of the round's tasks you have done, and how many are left for you."""
-        return Response(TallySerializer(assignment.tally(assignment.desk_in(user_of(request), pk))).data)
+        return Response(TallySerializer(assignment.tally(desks.desk_in(user_of(request), pk))).data)
 
 
 @extend_schema(tags=["labelling"])
@@ -152,7 +152,7 @@ class OneAssignment(APIView):
     @extend_schema(responses=replies(AssignmentSerializer))
     def get(self, request: Request, pk: int) -> Response:
         """One of your assignments. Answers in a closed round, or in a pilot before a main one, are hidden."""
-        desk, held = assignment.own_assignment(user_of(request), pk)
+        desk, held = desks.own_assignment(user_of(request), pk)
         if held.done_at and desk.sealed:
             raise Http404
         return Response(AssignmentSerializer(held).data)
@@ -165,7 +165,7 @@ class Answer(APIView):
     )
     def put(self, request: Request, pk: int) -> Response:
         """Save or revise your answer. Repeating a request changes nothing."""
-        desk, held = assignment.own_assignment(user_of(request), pk)
+        desk, held = desks.own_assignment(user_of(request), pk)
         saved = answers.answer(desk.round, held, **body_of(request, AnswerSerializer, lenient=True))
         if desk.round.is_training:
             tries.standing_of(desk)  # the last answer opens the gate
@@ -177,6 +177,6 @@ class Skip(APIView):
     @extend_schema(request=SkipSerializer, responses=replies(AssignmentSerializer))
     def post(self, request: Request, pk: int) -> Response:
         """Pass the task on to someone else."""
-        _, held = assignment.own_assignment(user_of(request), pk)
+        _, held = desks.own_assignment(user_of(request), pk)
         skipped = answers.skip(held, **body_of(request, SkipSerializer, lenient=True))
         return Response(AssignmentSerializer(skipped).data)

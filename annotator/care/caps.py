@@ -12,7 +12,6 @@ from counterscope.core.prepared import prepared
 from counterscope.errors import Refused
 
 LARGEST_CAP, WORK_MINUTES, MOST_MINUTES = 100_000, 30, 480
-ANSWERS = [Assignment.State.ANSWERED.value, Assignment.State.SURPLUS.value, Assignment.State.LEFT_OUT.value]
 
 
 @prepared
@@ -21,7 +20,7 @@ def _done_since(project_id: int, rater_id: int, since: datetime) -> QuerySet[Ass
     rounds = Round.objects.filter(project=project_id)
     answers = Assignment.objects.filter(round__in=rounds, rater=rater_id, done_at__gte=since)
     decisions = Decision.objects.filter(rater=rater_id, created_at__gte=since)
-    answered = answers.filter(state__in=ANSWERS).values("rater").annotate(done=Count("pk"))
+    answered = answers.filter(state__in=Assignment.WITH_AN_ANSWER).values("rater").annotate(done=Count("pk"))
     decided = decisions.values("rater").annotate(done=Count("task", distinct=True))
     return answered.values_list("done", flat=True).union(decided.values_list("done", flat=True), all=True)
 

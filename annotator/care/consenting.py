@@ -9,11 +9,12 @@ from django.utils.translation import gettext as _
 
 from annotator import slots
 from annotator.care import consent, downloads, texts
-from annotator.exports import pages, rater_name
+from annotator.exports import rater_name
 from annotator.models import Consent, ConsentText, Rater
 from annotator.values import clean_text
 from counterscope.core import audit
 from counterscope.core.models import Project, User
+from counterscope.core.paging import pages
 from counterscope.errors import Conflict, InputError
 from counterscope.tables.languages import language_name
 
@@ -60,7 +61,7 @@ def _switch(project: Project, version: int, said: str) -> None:
 def publish(project: Project, written: Texts, author: User | None = None) -> ConsentText:
     """Ask for consent to these texts. Unless they are the latest version's, everyone is asked again."""
     cleaned = _cleaned(written)
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    Project.objects.locked(project.pk)
     text = latest(project)
     if text is None or text.texts != cleaned:
         version = text.version + 1 if text else 1

@@ -8,10 +8,10 @@ from django.http import HttpResponse
 from django.utils.translation import gettext_noop
 
 from annotator.care import downloads, texts
-from annotator.exports import pages
 from annotator.models import CareTexts, Demographics, Rater
 from annotator.values import clean_text
 from counterscope.core.models import Project
+from counterscope.core.paging import pages
 from counterscope.errors import InputError
 
 

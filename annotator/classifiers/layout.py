@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from annotator.classifiers import frozen, labelled
 from annotator.classifiers.results import Row
-from annotator.grouping import p_value
 from annotator.models.classifiers import Classifier
 from counterscope.core.charts import interval_chart
-from counterscope.core.formats import counted, figure, interval, joined, language, percent
+from counterscope.core.formats import counted, figure, interval, joined, language, p_value, percent
 from counterscope.core.grids import Grid, Line, footnoted, footnotes
 from counterscope.tables.table import listed
 

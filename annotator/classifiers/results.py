@@ -13,12 +13,13 @@ from django.http import StreamingHttpResponse
 from annotator import counts, grouping, item_fields, model_labels
 from annotator.classifiers import labelled
 from annotator.counts import Counts
-from annotator.exports import Export, pages_of
+from annotator.exports import Export
 from annotator.models import Item
 from annotator.models.classifiers import WRONG, Classifier, HeldOut
 from counterscope.core import audit, downloads
 from counterscope.core.bulk import batches
 from counterscope.core.models import Project
+from counterscope.core.paging import pages_of
 from counterscope.errors import Conflict, InputError
 from counterscope.measures.classification import classification_scores, errors_by
 from counterscope.tables.table import listed, quoted

@@ -65,7 +65,7 @@ def _begin(project: Project, plan: Plan, by: User | None) -> Classifier:
         if not labelled.is_large(project):
             vars(classifier).update(frozen.freeze(classifier))
         with transaction.atomic():
-            Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+            Project.objects.locked(project.pk)
             classifier.version = _next_version(project, plan)
             classifier.save()
             _submit(classifier, by)

@@ -1,10 +1,10 @@
 """The yield of each batch as a file, for the page, the API and the command."""
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from annotator.collection import yields
 from counterscope.core import audit
+from counterscope.core.downloads import attachment
 from counterscope.core.models import Project
 from counterscope.tables.writing import CONTENT_TYPES, write_table
 
@@ -17,7 +17,5 @@ def as_csv(project: Project, *, for_spreadsheet: bool = False) -> bytes:
 
 
 def download(project: Project, *, for_spreadsheet: bool = False) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, f"{project.slug}-yield.csv")}
-    return HttpResponse(
-        as_csv(project, for_spreadsheet=for_spreadsheet), CONTENT_TYPES["csv"], headers=headers
-    )
+    content = as_csv(project, for_spreadsheet=for_spreadsheet)
+    return attachment(f"{project.slug}-yield.csv", content, CONTENT_TYPES["csv"])

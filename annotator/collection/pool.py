@@ -32,7 +32,7 @@ def narrowed(project: Project, found: list[Item], where: Where) -> list[Item]:
     """Those that have, in every field named, one of its values. Case and spacing do not matter."""
     for name, wanted in where.items():
         allowed, values = set(map(folded, wanted)), item_fields.values_of(project, found, name)
-        found = [item for item in found if folded(values[item.pk]) in allowed]
+        found = [item for item in found if item_fields.is_among(name, values[item.pk], allowed)]
     return found
 
 

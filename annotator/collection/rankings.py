@@ -35,7 +35,7 @@ def start(project: Project, plan: Plan, by: User | None = None, *, retrain: bool
         raise pool.is_empty(project, plan.language)
     queues = {applying.queue_of(classifier) for _, classifier in plans.chain_of(project, plan.steps)}
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        Project.objects.locked(project.pk)
         earlier, after = Ranking.objects.of(project), Batch.objects.of(project).count()
         asked = fingerprint(asdict(plan.with_latest_versions() if retrain else plan), retrain, after)
         if same := earlier.filter(job__state__in=ACTIVE, job__params__asked=asked).first():

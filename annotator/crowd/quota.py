@@ -3,7 +3,6 @@
 from django.db.models import Count, QuerySet
 from django.utils.translation import gettext as _
 
-from annotator.care.caps import ANSWERS
 from annotator.models import Assignment, Participant, Round
 from counterscope.core.prepared import prepared
 from counterscope.errors import Refused
@@ -13,7 +12,7 @@ REACHED, CLOSED = "quota_reached", "link_closed"
 
 @prepared
 def _answered(rounds: list[int], rater_id: int) -> QuerySet[Assignment, int]:
-    answers = Assignment.objects.filter(round__in=rounds, rater=rater_id, state__in=ANSWERS)
+    answers = Assignment.objects.filter(round__in=rounds, rater=rater_id, state__in=Assignment.WITH_AN_ANSWER)
     return answers.values("rater").annotate(given=Count("pk")).values_list("given", flat=True)
 
 

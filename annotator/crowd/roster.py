@@ -8,9 +8,8 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.http import HttpResponse
 
 from annotator.care import downloads
-from annotator.care.caps import ANSWERS
-from annotator.exports import pages
 from annotator.models import Assignment, Participant, PublicLink
+from counterscope.core.paging import pages
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ def entries(link: PublicLink, some: Sequence[Participant]) -> list[Entry]:
     theirs = Assignment.objects.filter(
         round__in=link.round.with_checks, rater__in=[one.rater_id for one in some]
     )
-    answers = Q(state__in=ANSWERS)
+    answers = Q(state__in=Assignment.WITH_AN_ANSWER)
     counts = theirs.values_list("rater").annotate(
         answered=Count("pk", filter=answers),
         skipped=Count("pk", filter=Q(state=Assignment.State.SKIPPED)),

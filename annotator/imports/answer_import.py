@@ -158,7 +158,7 @@ def _unknown(table: Table, reading: Reading, round: Round | None, rivals: list[R
         rows = Assignment.objects.filter(
             task__item__in=items,
             round__in=list(within),
-            state__in=(State.ANSWERED, State.SURPLUS, State.LEFT_OUT),
+            state__in=Assignment.WITH_AN_ANSWER,
         )
         for item, name, round_id, values in rows.values_list("task__item", "rater__name", "round", "values"):
             held[item, name.casefold()][round_id] = values

@@ -20,7 +20,7 @@ from annotator.raters import raters_by_name
 from annotator.schemas import Question, Schema, Type
 from annotator.slots import Slots
 from annotator.values import Values, clean, clean_text, from_cell
-from annotator.votes import answers_by_task
+from annotator.votes import answers_by_task, with_blanks
 from counterscope.core import audit
 from counterscope.core.bulk import Tick, batches, unwatched
 from counterscope.core.formats import counted
@@ -156,7 +156,7 @@ class _Reading:
         change = _Change(row, task)
         if not task.decided and set(sources.values()) == {Source.PENDING}:
             return change
-        if not task.decided and not (task.answers and self.cell(row, "raters") == str(len(votes))):
+        if not task.decided and not (task.answers and self.cell(row, "raters") == str(task.answers)):
             raise InputError(
                 f"the item has gold in the file, but only {counted(task.answers, 'answer')} in "
                 f"“{self.round.name}”. Import the answers first."
@@ -167,8 +167,8 @@ class _Reading:
                 cell = self.cell(row, question.name)
                 given = {question.name: from_cell(question, cell) if cell else None}
                 change.rulings[question.name] = clean(Schema.of_one(question), given).get(question.name)
-        blank: list[Values] = [{}] * (task.answers - len(votes))
-        outcomes = gold_rule.resolve(self.schema, votes + blank, task.overlap, ruled | change.rulings, model)
+        given_by_all = with_blanks(task, votes)
+        outcomes = gold_rule.resolve(self.schema, given_by_all, task.overlap, ruled | change.rulings, model)
         for question in questions:
             here = outcomes[question.name]
             if here.source != sources[question.name] or not _says(
@@ -185,11 +185,7 @@ class _Reading:
     def apply(self, change: _Change, slots: Slots) -> None:
         task = slots.task
         if change.close:
-            for held in slots.by_rater.values():
-                if held.state == held.State.OPEN:
-                    slots.expire(held)
-            task.closed_short = True
-            slots.save()
+            slots.mark_short(True)
         stale, credits = self.cell(change.row, "stale").split("|"), self._credits(change.row)
         for row in gold.settle(self.round, [task]):
             if row.question in change.rulings:

@@ -81,7 +81,7 @@ class Staging:
         with self.batch(finished=True):
             yield
             if self.languages:
-                stored = Project.objects.select_for_update(no_key=True).get(pk=self.project.pk)
+                stored = Project.objects.locked(self.project.pk)
                 self.project.languages = sorted({*stored.languages, *self.languages})
                 self.project.save(update_fields=["languages"])
                 self.source.steps.create(kind=TAKE_IN, payload={})

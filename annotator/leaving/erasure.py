@@ -8,9 +8,9 @@ from django.db.models import SET_NULL, F, Q, QuerySet
 from django.urls import reverse
 
 from annotator import counts, round_control, team
-from annotator.assignment import seat_of
 from annotator.care import erasure as care
 from annotator.crowd import erasure as crowd
+from annotator.desks import seat_of
 from annotator.leaving import exclusions
 from annotator.models import Assignment, Rater, RaterQuality, Revision, Round, Seat, StoredCount
 from annotator.round_jobs import note

@@ -13,7 +13,7 @@ from django.db.models import Count, QuerySet
 from django.urls import reverse
 
 from annotator import counts, round_control
-from annotator.assignment import seat_of
+from annotator.desks import seat_of
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Rater, Round, Seat, Vote
 from annotator.round_jobs import note

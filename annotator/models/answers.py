@@ -21,6 +21,8 @@ class Assignment(models.Model):
         SURPLUS = "surplus"
         LEFT_OUT = "left_out"
 
+    WITH_AN_ANSWER = (State.ANSWERED.value, State.SURPLUS.value, State.LEFT_OUT.value)
+
     round = models.ForeignKey(Round, models.PROTECT, related_name="assignments", db_index=False)
     task = models.ForeignKey(Task, models.PROTECT, related_name="assignments", db_index=False)
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="assignments")
@@ -69,7 +71,7 @@ class Assignment(models.Model):
 
     @property
     def has_answer(self) -> bool:
-        return self.state in (self.State.ANSWERED, self.State.SURPLUS, self.State.LEFT_OUT)
+        return self.state in self.WITH_AN_ANSWER
 
     def as_revision(self, **more: Any) -> "Revision":
         fields = ("values", "comment", "flagged", "text_digest", "guidelines_id")

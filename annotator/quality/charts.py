@@ -145,7 +145,7 @@ def heat_map(names: Sequence[str], cells: Sequence[Sequence[Cell]], said: str) -
     short, left = _short(names)
     step = 46 if len(names) <= 7 else 34 if len(names) <= 20 else 12
     slanted = left - 14 > step
-    top, parts = left * 0.66 + 8 if slanted else 20, []
+    top, parts = left * 0.66 + 16 if slanted else 20, []
     for at, name in enumerate(short):
         middle = step * (at + 0.5)
         parts.append(_text(left - 8, top + middle, name, "end", "name"))

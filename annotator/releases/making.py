@@ -42,7 +42,7 @@ def start(project: Project, choices: Choices, by: User | None) -> Job:
     if not counts.round_is_large(plans.round_for(project, choices)):
         plans.make_plan(project, choices)
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        Project.objects.locked(project.pk)
         waiting = project.jobs.filter(kind=KIND, state__in=ACTIVE).values_list("params", flat=True)
         if any(one["name"].lower() == choices.name.lower() for one in waiting):
             raise Conflict(f"The release “{choices.name}” is being made.", field="name")
@@ -101,7 +101,7 @@ def _record(work: Work, project: Project, stored: str, summary: dict[str, Any]) 
     name, sha256, size = summary["name"], archive.digest(_open(stored)), default_storage.size(stored)
     said = f"{counted(summary['items'], 'item')} and {counted(summary['answers'], 'answer')}"
     with work.commit() as job:
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        Project.objects.locked(project.pk)
         if project.releases.filter(name__iexact=name).exists():
             raise plans.name_taken(name)
         release = project.releases.create(

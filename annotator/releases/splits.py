@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from annotator.edits import twin_key
 from annotator.models import Item
@@ -55,13 +55,19 @@ def _groups(project: Project, wanted: np.ndarray) -> np.ndarray:
                 ends.extend((first, pk))
             else:
                 first, shared = pk, key
-    # A message that was rewritten in validation stays with the repeats of its first wording.
-    former: dict[str, int] = {}
-    for pk, text in items.exclude(original_text="").values_list("pk", "original_text").iterator(10_000):
-        ends.extend((former.setdefault(twin_key(text), pk), pk))
-    for keys in batches(former):
+    # A message stays with the repeats of its wording before validation, and with those of its context.
+    # A context that most items share describes the data, and joins nothing.
+    contexts = items.exclude(context="").values_list("context").annotate(n=Count("pk"))
+    general = [text for text, _ in contexts.filter(n__gt=len(ids) // 2)]
+    quoting: dict[str, int] = {}
+    for column, ignored in ("original_text", [""]), ("context", ["", *general]):
+        for pk, text in (
+            items.exclude(**{f"{column}__in": ignored}).values_list("pk", column).iterator(10_000)
+        ):
+            ends.extend((quoting.setdefault(twin_key(text), pk), pk))
+    for keys in batches(quoting):
         for pk, key in items.filter(twin_key__in=keys).values_list("pk", "twin_key"):
-            ends.extend((former[key], pk))
+            ends.extend((quoting[key], pk))
     links = np.searchsorted(ids, np.asarray(ends, np.int64))
     graph = coo_array((np.ones(len(links) // 2, bool), (links[::2], links[1::2])), shape=(len(ids), len(ids)))
     numbers = connected_components(graph, directed=False)[1][np.searchsorted(ids, wanted)]

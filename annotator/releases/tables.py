@@ -10,13 +10,14 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotator import gold
-from annotator.exports import apart, pages
+from annotator.exports import apart
 from annotator.imports.item_rows import no_text
 from annotator.models import Assignment, Item, Rater
 from annotator.releases.plans import Plan
 from annotator.releases.splits import Splits
 from annotator.schemas import Question, Type
 from counterscope.core.bulk import Tick, batches
+from counterscope.core.paging import pages
 from counterscope.errors import InputError
 from counterscope.tables.writing import write_table
 

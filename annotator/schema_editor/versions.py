@@ -88,7 +88,7 @@ def check_fits(project: Project, base: SchemaVersion | None, schema: Schema) -> 
 @transaction.atomic
 def save(project: Project, base: SchemaVersion | None, source: str, seen: str | None = None) -> SchemaVersion:
     """A new version if `base` is in use, and otherwise `base` rewritten. `seen` is its digest when opened."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    Project.objects.locked(project.pk)
     source = tidy(source)
     schema = checked(source)
     if base is None:

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from annotator import assignment, round_control, rounds
+from annotator import desks, round_control, rounds
 from annotator.models import KnownItem, Rater, Round, SchemaVersion, Trainee, Training
 from annotator.raters import rater_for
 from annotator.training import posing
@@ -32,8 +32,8 @@ def training_of(project: Project, pk: int) -> Round:
     return get_object_or_404(training_rounds(project), pk=pk)
 
 
-def desk_in(user: User, round_id: int) -> assignment.Desk:
-    desk = assignment.desk_in(user, round_id)
+def desk_in(user: User, round_id: int) -> desks.Desk:
+    desk = desks.desk_in(user, round_id)
     if not desk.round.is_training:
         raise Http404
     return desk

@@ -7,7 +7,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotator.answer_form import shown_beside
-from annotator.assignment import Desk, NoTask
+from annotator.assignment import NoTask
+from annotator.desks import Desk
 from annotator.models import Assignment, KnownItem, Round
 from annotator.schemas import Question, Type
 from annotator.training import marking, tries

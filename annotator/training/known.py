@@ -115,7 +115,7 @@ def clash(new: KnownItem, old: KnownItem) -> str:
 @transaction.atomic
 def add(project: Project, drafts: Sequence[KnownItem]) -> list[KnownItem]:
     """All or none. Returns the new ones, without any that were there already."""
-    Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+    Project.objects.locked(project.pk)
     present, new = {one.digest: one for one in posing.in_use(project)}, []
     for one in drafts:
         if present.setdefault(one.digest, one) is one:

@@ -10,7 +10,7 @@ from annotator.ordering import secret
 from counterscope.core.prepared import prepared
 
 if TYPE_CHECKING:
-    from annotator.assignment import Desk
+    from annotator.desks import Desk
 
 
 def is_due(desk: "Desk", turn: int) -> bool:

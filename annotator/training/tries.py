@@ -15,7 +15,7 @@ from counterscope.core.prepared import prepared
 from counterscope.errors import Conflict, Refused
 
 if TYPE_CHECKING:
-    from annotator.assignment import Desk
+    from annotator.desks import Desk
 
 REQUIRED, FAILED = "training_required", "training_failed"
 

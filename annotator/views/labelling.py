@@ -10,10 +10,11 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from annotator import answer_form, answers, assignment, guidelines, shown_turns
-from annotator.assignment import Desk, NoTask, Tally
+from annotator import answer_form, answers, assignment, desks, guidelines, shown_turns
+from annotator.assignment import NoTask, Tally
 from annotator.care import consent, preferences
 from annotator.crowd import endings
+from annotator.desks import Desk
 from annotator.models import Assignment, Guidelines
 from annotator.suggestions import showing
 from annotator.training import feedback
@@ -130,7 +131,7 @@ def _show(
 
 
 def label(request: Request, pk: int) -> HttpResponse:
-    desk = assignment.desk_in(request.user, pk)
+    desk = desks.desk_in(request.user, pk)
     found = _next(desk)
     if isinstance(found, Assignment) and not request.htmx:
         return redirect("task", pk, found.pk)
@@ -138,7 +139,7 @@ def label(request: Request, pk: int) -> HttpResponse:
 
 
 def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
-    desk, held = assignment.own_assignment(request.user, assignment_id)
+    desk, held = desks.own_assignment(request.user, assignment_id)
     if desk.round.pk != pk:
         raise Http404
     foreign = desk.visit and desk.visit.hides(held)
@@ -177,7 +178,7 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
 
 
 def history(request: Request, pk: int) -> HttpResponse:
-    desk = assignment.desk_in(request.user, pk)
+    desk = desks.desk_in(request.user, pk)
     request.project = desk.round.project
     page = Paginator(desk.history.select_related("task__item"), 50).get_page(request.GET.get("page"))
     questions = [question for question in desk.round.schema.parsed.questions if question.options]

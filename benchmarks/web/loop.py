@@ -17,10 +17,10 @@ from benchmarks.web import bench
 TOGETHER = """
 import django
 django.setup()
-from annotator import assignment
+from annotator import desks
 from annotator.models import Seat
 from counterscope.core.models import User
-first, *others = (assignment.desk_in(User.objects.get(username=f"annotator-{n}"), 1).seat for n in range(3))
+first, *others = (desks.desk_in(User.objects.get(username=f"annotator-{n}"), 1).seat for n in range(3))
 seats = Seat.objects.filter(pk__in=[one.pk for one in others])
 seats.update(language=first.language, position=first.position)
 """

@@ -14,18 +14,19 @@ def interval_chart(
     axis: tuple[float, float],
     guides: Sequence[float] = (),
 ) -> SafeString:
-    """A dot and its interval, for a table's cell. The figures stand beside it, so it is only a picture."""
+    """A dot and its interval, for a table's cell, with which it narrows. The figures stand beside it."""
 
     def x(number: float) -> str:
-        return f"{WIDTH * min(max((number - axis[0]) / (axis[1] - axis[0]), 0), 1):.1f}"
+        return f"{min(max((number - axis[0]) / (axis[1] - axis[0]), 0), 1):.1%}"
 
     if value is None:
         return SafeString()
     low, high = bounds or (value, value)
     return format_html(
-        '<svg class="chart" width="{}" height="20" aria-hidden="true"><path class="grid" d="M0 10H{}"/>{}'
-        '<path class="line" d="M{} 10H{}"/><circle class="mark" cx="{}" cy="10" r="4"/></svg>',
-        *(WIDTH, WIDTH),
-        format_html_join("", '<path class="guide" d="M{} 0v20"/>', ([x(guide)] for guide in guides)),
+        '<svg class="chart interval" width="{}" height="20" aria-hidden="true">'
+        '<line class="grid" x2="100%" y1="10" y2="10"/>{}<line class="line" x1="{}" x2="{}" y1="10" y2="10"/>'
+        '<circle class="mark" cx="{}" cy="10" r="4"/></svg>',
+        WIDTH,
+        format_html_join("", '<line class="guide" x1="{0}" x2="{0}" y2="20"/>', ([x(at)] for at in guides)),
         *(x(low), x(high), x(value)),
     )

@@ -23,6 +23,10 @@ def figure(value: float | None, decimals: int = 3) -> str:
     return UNDEFINED if value is None else f"{value:z.{decimals}f}".replace("-", "−")
 
 
+def p_value(p: float | None) -> str:
+    return "<0.0001" if p is not None and p < 0.0001 else figure(p, 4)
+
+
 @register.filter
 def percent(share: float | None) -> str:
     return UNDEFINED if share is None else f"{share:.1%}"

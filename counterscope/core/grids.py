@@ -1,6 +1,6 @@
 """A table of finished text, which pages, commands, HTML files and LaTeX files all draw."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from operator import call
 
@@ -68,10 +68,8 @@ class Grid:
 
     def as_text(self) -> str:
         rows = [self.columns, *(line.cells for line in self.lines)]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.rjust if kind == "num" else str.ljust for kind in self.kinds]
-        lines = ("  ".join(map(call, pads, row, widths)) for row in rows)
-        return "\n".join([self.title, *map(str.rstrip, lines), *filter(None, [self.about, *self.notes])])
+        lines = aligned(rows, [at for at, kind in enumerate(self.kinds) if kind == "num"])
+        return "\n".join([self.title, *lines, *filter(None, [self.about, *self.notes])])
 
     def as_latex(self, caption: str, notes: Sequence[str] = (), *, fit: bool = False) -> list[str]:
         """One float, or several for a long table."""
@@ -98,6 +96,13 @@ class Grid:
         """Each note opens with its mark."""
         cells = " ".join(cell for line in lines for cell in line.cells)
         return [note for note in self.notes if note.partition(" ")[0] in cells]
+
+
+def aligned(rows: Sequence[Sequence[str]], figures: Container[int]) -> list[str]:
+    """Lines for a terminal. The columns with these numbers are set flush right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.rjust if at in figures else str.ljust for at in range(len(widths))]
+    return ["  ".join(map(call, pads, row, widths)).rstrip() for row in rows]
 
 
 def footnoted(notes: dict[str, int], note: str | None) -> str:

@@ -15,6 +15,10 @@ class ProjectQuerySet(models.QuerySet["Project"]):
     def live(self) -> "ProjectQuerySet":
         return self.filter(deleted_at=None)
 
+    def locked(self, pk: int) -> "Project":
+        """Whoever else asks for it waits until this transaction ends. Labelling goes on."""
+        return self.select_for_update(no_key=True).get(pk=pk)
+
 
 class Project(models.Model):
     UNDO_FOR = timedelta(days=30)

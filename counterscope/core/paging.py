@@ -1,17 +1,21 @@
 """Counting and paging lists that may be too long to read in a request."""
 
+from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import QueryDict
 
+from counterscope.core.bulk import batches
 from counterscope.core.formats import counted
 
 MOST_COUNTED = 1000
 END = 2**63 - 1
+M = TypeVar("M", bound=Model)
 
 
 def exceeds(rows: QuerySet[Any], size: int, along: str | None = None) -> bool:
@@ -46,6 +50,21 @@ class Capped:
 def capped(rows: QuerySet[Any]) -> Capped:
     number = rows.order_by()[: MOST_COUNTED + 1].count()
     return Capped(min(number, MOST_COUNTED), number > MOST_COUNTED)
+
+
+def pages(rows: QuerySet[M], size: int = 500) -> Iterator[list[M]]:
+    """By id, a query each, so that a slow download holds neither memory nor a cursor."""
+    last = 0
+    while page := list(rows.filter(pk__gt=last).order_by("pk")[:size]):
+        yield page
+        last = page[-1].pk
+
+
+def pages_of(chosen: QuerySet[M], whole: QuerySet[M]) -> Iterator[list[M]]:
+    """For rows that no index holds in order. Their ids are listed once, and `whole` fetches each page."""
+    for ids in batches(array("q", chosen.values_list("pk", flat=True).iterator(10_000))):
+        found = whole.in_bulk(ids)
+        yield [found[pk] for pk in ids if pk in found]
 
 
 def _number(text: str) -> int | None:

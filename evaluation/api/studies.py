@@ -63,6 +63,9 @@ class StudyPreviewSerializer(serializers.Serializer):
     model = serializers.CharField()
     conditions = texts()
     design = serializers.CharField()
+    asks_for_choice = serializers.BooleanField(
+        required=False, help_text="Whether replies are picked or ranked."
+    )
     overlap = serializers.IntegerField()
     seed = serializers.IntegerField()
     tasks = serializers.IntegerField()

@@ -1,6 +1,6 @@
 """Agreement in each group of items, round by round."""
 
-from annotator import gold, grouping, item_fields, rounds
+from annotator import gold, group_tests, item_fields, rounds
 from annotator.agreement import by_field, of_round
 from annotator.grouping import Row
 from annotator.models import Round
@@ -76,7 +76,7 @@ def compute(project: Project, options: Options, tick: Tick) -> Row:
         "about": kept.said(),
         "rounds": parts,
         "tables": {"agreement": rows, "tests": [test for part in parts for test in part["tests"]]},
-        "methods": [grouping.METHOD] if by else [],
+        "methods": [group_tests.METHOD] if by else [],
     }
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 
 from annotator.grouping import Row
 from counterscope.core import audit
+from counterscope.core.downloads import attachment
 from counterscope.core.svg import Drawing
 from counterscope.errors import InputError
 from counterscope.tables.table import listed, quoted
@@ -49,5 +49,6 @@ def download(breakdown: Breakdown, name: str) -> HttpResponse:
     if name not in parts:
         raise InputError(f"It has no file {quoted(name)}. It has {listed(parts)}.", field="file")
     audit.record(breakdown.project_id, audit.Topic.EXPORTS, f"Exported {name} of “{breakdown}”.")
-    disposition = content_disposition_header(True, f"{breakdown.project.slug}-{breakdown.pk}-{name}")
-    return HttpResponse(_content(parts[name]), TYPES[name[-3:]], headers={"Content-Disposition": disposition})
+    return attachment(
+        f"{breakdown.project.slug}-{breakdown.pk}-{name}", _content(parts[name]), TYPES[name[-3:]]
+    )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable
 from itertools import pairwise
 
-from annotator import grouping, item_fields
+from annotator import group_tests, grouping, item_fields
 from annotator.grouping import Row
 from annotator.models import Item
 from annotator.schemas import Question
@@ -86,7 +86,7 @@ def compute(project: Project, options: Options, tick: Tick) -> Row:
         "about": sentences(golden.said(), messages.said("messages"), replies.said("replies"), *notes),
         "stages": stages_shown,
         "tables": _tables(steps, stages_shown),
-        "methods": [METHOD, grouping.METHOD],
+        "methods": [METHOD, group_tests.METHOD],
     }
 
 
@@ -99,7 +99,9 @@ def _step(number: int) -> str:
 
 
 def _tables(steps: list[list[tuple[str, str, Hashable]]], stages: list[Row]) -> dict[str, list[Row]]:
-    tests = grouping.corrected([{"step": _step(at)} | grouping.tested(seen) for at, seen in enumerate(steps)])
+    tests = group_tests.corrected(
+        [{"step": _step(at)} | group_tests.tested(seen) for at, seen in enumerate(steps)]
+    )
     rows = [
         {"step": test["step"]} | row | {"differs": crosstabs.differs(test)}
         for seen, test, (earlier, later) in zip(steps, tests, pairwise(stages), strict=True)
@@ -125,4 +127,7 @@ def blocks(key: str, result: Row) -> list[Grid | Drawing]:
         )
         made.append(crosstabs.residuals_grid(f"{key}-residuals-{number}", name, rows, earlier["name"]))
     asked = "Does a label depend on the one before?"
-    return [*made, grouping.tests_grid(f"{key}-tests", asked, tests, {"step": "Step"}, crosstabs.ABOUT_TESTS)]
+    return [
+        *made,
+        group_tests.tests_grid(f"{key}-tests", asked, tests, {"step": "Step"}, crosstabs.ABOUT_TESTS),
+    ]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from annotator import grouping, item_fields
+from annotator import group_tests, grouping, item_fields
 from annotator.classifiers import lookup
 from annotator.grouping import ALL, Row
 from annotator.model_labels import MARK
@@ -158,7 +158,7 @@ def compute(project: Project, options: Options, tick: Tick) -> Row:
         for model in models if name not in groups.apart else ():
             pair = [one for one in part if one[0] in (HUMAN, model)]
             if len({one[0] for one in pair}) > 1:
-                tests.append({"part": name, "source": model} | grouping.tested(pair))
+                tests.append({"part": name, "source": model} | group_tests.tested(pair))
     unknown = [label for label in labels if label not in classifier.labels]
     notes = [
         f"Generated replies are {MARK}, by “{classifier}”. {CAUTION}",
@@ -176,11 +176,11 @@ def compute(project: Project, options: Options, tick: Tick) -> Row:
         "heading": heading,
         "classifier": str(classifier),
         "about": sentences(golden.said(), *filters, *notes),
-        "tables": {"shares": shares, "tests": grouping.corrected(tests)},
+        "tables": {"shares": shares, "tests": group_tests.corrected(tests)},
         "methods": [
             f"Human replies’ gold on {question.name} was compared with generated replies that were {MARK} by "
             f"the classifier “{classifier}”, for each model and condition.",
-            grouping.METHOD,
+            group_tests.METHOD,
         ],
     }
 
@@ -193,5 +193,5 @@ def blocks(key: str, result: Row) -> list[Grid | Drawing]:
     return [
         crosstabs.shares_grid(key, title, rows, part | {"source": "Replies"}, result["about"]),
         *charts.shares(f"{key}-chart", title, whole),
-        grouping.tests_grid(f"{key}-tests", asked, result["tables"]["tests"], names, ABOUT_TESTS),
+        group_tests.tests_grid(f"{key}-tests", asked, result["tables"]["tests"], names, ABOUT_TESTS),
     ]

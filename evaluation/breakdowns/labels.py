@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
-from annotator import grouping, item_fields
+from annotator import group_tests, grouping, item_fields
 from annotator.grouping import ALL, Groups, Row
 from annotator.schemas import Question, Type
 from counterscope.core.bulk import Tick
@@ -59,7 +59,7 @@ def compute(project: Project, options: Options, tick: Tick) -> Row:
         seen = [Seen(groups.of[values[pk]], one, clusters.of(pk)) for pk, one in gold[question.name].items()]
         for name, row in _rows(question, seen, groups, bool(by)) if seen else ():
             tables[name].append({"question": question.name} | row)
-    tables["tests"] = grouping.corrected(tables["tests"])
+    tables["tests"] = group_tests.corrected(tables["tests"])
     tests = {(test["question"], test["label"]): test for test in tables["tests"]}
     for row in tables["shares"]:
         test = tests.get((row["question"], row["label"])) or tests.get((row["question"], None))
@@ -72,7 +72,7 @@ def compute(project: Project, options: Options, tick: Tick) -> Row:
         "about": sentences(golden.said(), kept.said(), groups.note),
         "questions": shown,
         "tables": tables,
-        "methods": [grouping.METHOD] if by else [],
+        "methods": [group_tests.METHOD] if by else [],
     }
 
 
@@ -85,7 +85,7 @@ def _rows(question: Question, seen: list[Seen], groups: Groups, by: bool) -> Ite
             yield from (("shares", row) for row in _shares(pairs, groups, [label, ""], by) if row["label"])
             if by:
                 chosen = [(one.group, label in one.value, one.cluster) for one in compared]
-                yield "tests", {"label": label} | grouping.tested(chosen)
+                yield "tests", {"label": label} | group_tests.tested(chosen)
         return
     texts = [item_fields.as_text(one.value) for one in seen]
     labels = crosstabs.in_order(texts, [str(value) for value in question.domain])
@@ -95,7 +95,7 @@ def _rows(question: Question, seen: list[Seen], groups: Groups, by: bool) -> Ite
         labels, name_of = ranges.order, ranges.of
     named = [(one.group, name_of[text], one.cluster) for one, text in zip(seen, texts, strict=True)]
     yield from (("shares", row) for row in _shares([one[:2] for one in named], groups, labels, by))
-    test = {"label": None} | grouping.tested([one for one in named if one[0] not in groups.apart])
+    test = {"label": None} | group_tests.tested([one for one in named if one[0] not in groups.apart])
     if question.type == Type.SCALE:
         numbers = {group: [one.value for one in seen if one.group == group] for group in groups.shown}
         test["h"], test["p_ranks"] = rank_test([numbers[group] for group in groups.order]) or (None, None)
@@ -146,4 +146,4 @@ def blocks(key: str, result: Row) -> list[Grid | Drawing]:
     made.append(Grid(f"{key}-means", f"{result['title']}: means", columns, 2, lines))
     about = f"{crosstabs.ABOUT_TESTS} {RANKS * bool(lines)}".strip()
     names, title = {"question": "Question", "label": "Label"}, "Do the groups differ?"
-    return [*made, grouping.tests_grid(f"{key}-tests", title, tables["tests"], names, about)]
+    return [*made, group_tests.tests_grid(f"{key}-tests", title, tables["tests"], names, about)]

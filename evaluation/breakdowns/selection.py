@@ -36,13 +36,7 @@ class Filter:
             wanted, found = set(map(folded, values)), item_fields.values_of(self.project, items, name)
             if len(self.seen[name]) < 100:
                 self.seen[name].update(filter(None, found.values()))
-            # Gold of several choices matches by any one of them.
-            split = item_fields.GOLD in name
-            items = [
-                item
-                for item in items
-                if wanted & set(map(folded, [found[item.pk], *(found[item.pk].split(" + ") * split)]))
-            ]
+            items = [item for item in items if item_fields.is_among(name, found[item.pk], wanted)]
         return items
 
     def __str__(self) -> str:
@@ -91,7 +85,7 @@ class Golden:
     def of(self, items: Iterable[Item], question: Question) -> dict[int, Any]:
         """By item id, where the question applies and is settled."""
         ids, found = (item.pk for item in items), {}
-        for pk, label in item_fields.gold_labels(self.project, ids, question.name, self.round).items():
+        for pk, label in gold.gold_labels(self.project, ids, question.name, self.round).items():
             # An earlier round may have asked a question of this name in another way.
             fits = isinstance(label.value, HELD_AS[question.type] | None)
             if label.stale or label.source == Source.PENDING or not fits:

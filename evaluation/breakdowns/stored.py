@@ -9,8 +9,6 @@ from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from annotator import counts, item_fields, protocols
-from annotator.agreement import stored as agreement
-from annotator.models import Item, ItemChange, Round
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
@@ -18,6 +16,7 @@ from counterscope.core.jobs.leases import Work
 from counterscope.core.jobs.meter import meter
 from counterscope.core.models import Job, Project, State, User
 from counterscope.errors import Conflict
+from evaluation import freshness
 from evaluation.breakdowns import agreement as of_rounds
 from evaluation.breakdowns import generated, kinds, lexicons, options, selection
 from evaluation.breakdowns.options import Options
@@ -30,13 +29,7 @@ READ_REPLIES = ("generated", "power")
 
 def inputs(project: Project, kind: str) -> str:
     """Changes whenever anything behind this kind does."""
-    parts = [
-        [agreement.inputs(round) for round in Round.objects.of(project)],
-        Item.objects.of(project).aggregate(Count("pk")),
-        ItemChange.objects.filter(item__project=project).aggregate(Max("pk")),
-        project.imports.filter(finished=True).aggregate(Max("pk")),  # one may only add a column
-        kinds.state(project, kind),
-    ]
+    parts = [*freshness.state(project), kinds.state(project, kind)]
     if kind in READ_REPLIES:
         parts.append(all_outputs(project).aggregate(Count("pk"), Max("chosen_at")))
     return fingerprint(*parts)
@@ -49,11 +42,8 @@ def is_stale(figures: counts.Counts, breakdown: Breakdown) -> bool | None:
     """None until it is computed, and in a large project until the data have been counted since."""
     if not breakdown.computed_at:
         return None
-    project = figures.project
-    large = (
-        figures.large
-        or any(map(counts.round_is_large, Round.objects.of(project)))
-        or (breakdown.kind in READ_REPLIES and replies_are_many(project))
+    large = freshness.is_large(figures) or (
+        breakdown.kind in READ_REPLIES and replies_are_many(figures.project)
     )
     now = figures.read(_inputs, breakdown.kind, large=large, since=breakdown.computed_at)
     return None if now is None else now != breakdown.inputs

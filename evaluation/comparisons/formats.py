@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from counterscope.core.formats import UNDEFINED, counted, figure, interval, language
+from counterscope.core.formats import UNDEFINED, counted, figure, interval, language, p_value
+from counterscope.core.grids import aligned
 
 HEADINGS = ("Metric", "a", "b", "n", "b − a", "95% interval", "Win/tie/loss", "r", "p", "Adjusted", "Method")
 WORD_COLUMNS = 3
@@ -45,11 +46,7 @@ def source_title(kind: str, round: str | None) -> str:
     return SOURCES[kind] + (f" “{round}”" if round else "")
 
 
-def p_value(p: float | None) -> str:
-    return "<0.0001" if p is not None and p < 0.0001 else figure(p, 4)
-
-
-def _table(results: Sequence[dict[str, Any]]) -> Iterator[str]:
+def _table(results: Sequence[dict[str, Any]]) -> list[str]:
     rows = [list(HEADINGS), *map(_cells, results)]
     if any(result["length_adjusted"] for result in results):
         rows[0] += ["At equal length", "Adjusted"]
@@ -57,7 +54,7 @@ def _table(results: Sequence[dict[str, Any]]) -> Iterator[str]:
             adjusted = result["length_adjusted"] or {}
             remark = " (extrapolated)" if adjusted.get("extrapolated") else ""
             row += [figure(adjusted.get("effect"), 4) + remark, p_value(adjusted.get("p_adjusted"))]
-    return _aligned(rows)
+    return aligned(rows, range(WORD_COLUMNS, len(rows[0])))
 
 
 def _cells(result: dict[str, Any]) -> list[str]:
@@ -67,15 +64,6 @@ def _cells(result: dict[str, Any]) -> list[str]:
         *(f"{result['wins']}/{result['ties']}/{result['losses']}", figure(result["rank_biserial"])),
         *(p_value(result["p"]), p_value(result["p_adjusted"]), result["method"] or UNDEFINED),
     ]
-
-
-def _aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(
-            cell.ljust(widths[at]) if at < WORD_COLUMNS else cell.rjust(widths[at])
-            for at, cell in enumerate(row)
-        )
 
 
 def _remarks(results: Sequence[dict[str, Any]]) -> Iterator[str]:

@@ -8,12 +8,13 @@ from django.db import transaction
 from annotator import guidelines, projects, schema_files
 from annotator.models import Rater
 from counterscope.core.bulk import BATCH, Tick
+from counterscope.core.models import Project
 from counterscope.errors import Conflict, InputError
 from counterscope.tables.table import Row, listed, quoted
 from evaluation.designs import scales_in
 from evaluation.imports.rows import Replies, Summary, each
 from evaluation.imports.scores import same
-from evaluation.judges import seats, stored
+from evaluation.judges import stored
 from evaluation.models import Judge, Judgement
 from generation.models import Output
 
@@ -75,7 +76,7 @@ def take_in(
         return
     tick(len(outputs), len(outputs))
     with transaction.atomic():
-        seats.lock(project.pk)
+        Project.objects.locked(project.pk)
         if stored.state(project) != before:
             raise Conflict("The judges' ratings changed during the import. Nothing was added; try again.")
         schema = next((judge.schema for judge in seated.values()), None) or projects.schema_version(

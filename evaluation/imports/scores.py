@@ -15,7 +15,6 @@ from counterscope.tables.columns import match_columns, normal
 from counterscope.tables.scores import ALIASES, LENGTH
 from counterscope.tables.table import Row, Table, listed, quoted
 from evaluation.imports.rows import Replies, Summary, each
-from evaluation.judges.seats import lock
 from evaluation.metrics import imported, stored
 from evaluation.models import Score, Scorer
 from generation.models import Output
@@ -113,7 +112,7 @@ def _write(
             Score.objects.bulk_create(Score(scorer=scorer, inputs=str(pk), values=new[pk]) for pk in batch)
             tick(done := done + len(batch), len(new))
         with transaction.atomic():
-            lock(project.pk)
+            Project.objects.locked(project.pk)
             if stored.imported(project) != before or not unfinished.filter(pk=scorer.pk).update(
                 finished_for=now
             ):

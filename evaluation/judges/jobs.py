@@ -5,6 +5,7 @@ from typing import Any
 from counterscope.core.digests import seeded
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
+from counterscope.core.models import Project
 from counterscope.inference import judging
 from counterscope.inference.engine import ModelError
 from evaluation.judges import later, seats
@@ -46,7 +47,7 @@ def run_chunk(work: Work) -> None:
 
 def _store(judge: Judge, key: str, output: Output, verdict: judging.Verdict) -> bool:
     """False, with no judgement stored, if the answer is from another revision than the judge's."""
-    seats.lock(judge.project_id)
+    Project.objects.locked(judge.project_id)
     judge.refresh_from_db(fields=["revision", "changed_to", "notes", "seat"])
     revisions = [_revision(details) for details in verdict.details]
     judge.revision = judge.revision or next(iter(revisions), "")

@@ -10,7 +10,7 @@ from counterscope.core.jobs.control import Piece, add_chunks, submit
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
 from counterscope.core.models import ACTIVE, Job, Project, User
-from evaluation.judges import plans, seats
+from evaluation.judges import plans
 
 PREVIEW = "preview_judges"
 
@@ -26,7 +26,7 @@ def preview(project: Project, order: plans.Order, by: User, form: dict[str, list
 def start(project: Project, order: plans.Order, by: User, previewed: str | None) -> Job:
     """The job's first chunk makes the plan, and adds the others."""
     plans.check_order(project, order, by)
-    seats.lock(project.pk)
+    Project.objects.locked(project.pk)
     asked = fingerprint(asdict(order), previewed)
     return project.jobs.filter(kind=plans.KIND, state__in=ACTIVE, params__asked=asked).first() or submit(
         plans.KIND,

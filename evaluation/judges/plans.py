@@ -116,7 +116,7 @@ def _standard(project: Project, study: Round | None) -> tuple[SchemaVersion, Gui
     if study:
         return study.schema, study.guidelines
     with transaction.atomic():
-        seats.lock(project.pk)
+        Project.objects.locked(project.pk)
         schema = projects.schema_version(project, schema_files.built_in_source(SCHEMA))
     return schema, guidelines.latest(project, SCHEMA)
 
@@ -222,7 +222,7 @@ def start(plan: Plan, by: User | None = None) -> tuple[Job, list[Judge]]:
 
 def seated(plan: Plan) -> list[Judge]:
     """The plan's judges, saved and invited to the panel. Call it in the transaction that starts them."""
-    seats.lock(plan.project.pk)
+    Project.objects.locked(plan.project.pk)
     judges = [_saved(plan.project, part.judge) for part in plan.parts]
     for judge in judges:
         seats.invite(judge)

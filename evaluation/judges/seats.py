@@ -11,10 +11,6 @@ from evaluation.models import Judge
 Seat = Judge.Seat
 
 
-def lock(project_id: int) -> None:
-    Project.objects.select_for_update(no_key=True).get(pk=project_id)
-
-
 def _rivals(judge: Judge) -> QuerySet[Judge]:
     others = Judge.objects.filter(project=judge.project_id).exclude(pk=judge.pk)
     return others.filter(Q(model=judge.model) | ~Q(schema=judge.schema_id))
@@ -32,7 +28,7 @@ def _move(judge: Judge, seat: Judge.Seat, why: str = "") -> None:
 @transaction.atomic
 def invite(judge: Judge) -> None:
     """The latest way of asking wins, as soon as it has an answer."""
-    lock(judge.project_id)
+    Project.objects.locked(judge.project_id)
     _rivals(judge).filter(seat=Seat.WAITING).update(seat=Seat.OFF)
     if judge.judgements.exists():
         for rival in _rivals(judge).filter(seat=Seat.ON):
@@ -45,13 +41,13 @@ def invite(judge: Judge) -> None:
 @transaction.atomic
 def take_off(judge: Judge) -> None:
     """Its scores are kept."""
-    lock(judge.project_id)
+    Project.objects.locked(judge.project_id)
     _move(judge, Seat.OFF)
 
 
 @transaction.atomic
 def put_back(judge: Judge) -> None:
-    lock(judge.project_id)
+    Project.objects.locked(judge.project_id)
     if not judge.judgements.exists():
         raise Conflict(f"{judge} has rated nothing yet.")
     if other := _rivals(judge).filter(seat=Seat.ON).exclude(model=judge.model).first():

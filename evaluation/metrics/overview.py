@@ -12,6 +12,7 @@ from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
 from evaluation.comparisons.pairing import text_unit
 from evaluation.metrics import stored
+from evaluation.metrics.rates import cell_rates
 from evaluation.metrics.wording import described
 from generation.conditions import conditions_of
 from generation.models import Output
@@ -84,7 +85,7 @@ def _cells(
         by_metric = {metric: _by_message(groups[key], scores, metric) for metric in metrics}
         means = {metric: fmean(map(fmean, found)) if found else None for metric, found in by_metric.items()}
         scored = {metric: sum(map(len, found)) for metric, found in by_metric.items()}
-        cells.append(Cell(*key, len(groups[key]), means, scored, **asdict(stored.cell_rates(groups[key]))))
+        cells.append(Cell(*key, len(groups[key]), means, scored, **asdict(cell_rates(groups[key]))))
     return cells
 
 

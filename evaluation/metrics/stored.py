@@ -7,12 +7,10 @@ from typing import Any
 
 from django.db.models import Count, F, Max, QuerySet
 
-from annotator.edits import twin_key
 from annotator.models import ItemChange
 from counterscope.core.bulk import BATCH
 from counterscope.core.formats import counted, joined
 from counterscope.core.models import Project
-from counterscope.measures import repetition
 from evaluation.metrics.imported import Imported
 from evaluation.metrics.kinds import KINDS, METRICS, Kind, is_empty
 from evaluation.metrics.wording import described
@@ -22,8 +20,6 @@ from generation.outputs import all_outputs, current_outputs
 
 __all__ = [
     "METRICS",
-    "CellRates",
-    "cell_rates",
     "gaps",
     "imported",
     "labels",
@@ -169,42 +165,6 @@ def gaps(project: Project, outputs: Sequence[Output], known: Sequence[Coverage] 
         if given[name] < len(outputs):
             sentences.append(f"{name}: no imported score for {len(outputs) - given[name]:,} of {total}.")
     return sentences
-
-
-@dataclass(frozen=True)
-class CellRates:
-    duplicate_rate: float | None
-    repetition_rate: float | None
-    note: str
-
-
-def cell_rates(outputs: Sequence[Output]) -> CellRates:
-    """For the outputs of one language, model and condition. A repeated message counts by its first item."""
-    worded = [output for output in outputs if not is_empty(output.text)]
-    by_message: dict[str, str] = {}
-    for output in sorted(worded, key=lambda output: output.item_id):
-        by_message.setdefault(twin_key(output.message), output.text)
-    replies = list(by_message.values())
-    words = [repetition.words_of(reply) for reply in replies]
-    duplicates, repeats = repetition.duplicate_rate(replies), repetition.repetition_rate(words)
-
-    notes, left_out = [], []
-    if empty := len(outputs) - len(worded):
-        left_out.append(counted(empty, "empty reply,empty replies"))
-    if twins := len(worded) - len(replies):
-        left_out.append(counted(twins, "reply to a repeated message,replies to repeated messages"))
-    if left_out:
-        notes.append(f"The rates leave out {joined(left_out)}.")
-    if duplicates is None:
-        notes.append("The duplicate rate needs replies to two different messages.")
-    if repeats is None:
-        notes.append("The repetition rate needs a reply of four words or more.")
-    elif sum(map(len, words)) < repetition.WINDOW:
-        notes.append(
-            f"The repetition rate rests on fewer than {repetition.WINDOW:,} words, less than one window, "
-            "so it cannot be compared with that of a longer text."
-        )
-    return CellRates(duplicates, repeats, " ".join(notes))
 
 
 def state(project: Project) -> list[Any]:

@@ -1,9 +1,9 @@
 """The stored report as one file, for the page and the API."""
 
 from django.http import Http404, HttpResponse
-from django.utils.http import content_disposition_header
 
 from counterscope.core import audit
+from counterscope.core.downloads import attachment
 from counterscope.core.models import Project
 from evaluation.report import files, stored
 
@@ -22,5 +22,4 @@ def download(project: Project, format: str) -> HttpResponse:
         ]
     write, content_type = FORMATS[format]
     audit.record(project.pk, audit.Topic.EXPORTS, f"Exported the report as {format}.")
-    disposition = content_disposition_header(True, f"{project.slug}-report.{format}")
-    return HttpResponse(write(content), content_type, headers={"Content-Disposition": disposition})
+    return attachment(f"{project.slug}-report.{format}", write(content), content_type)

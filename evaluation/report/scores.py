@@ -14,7 +14,7 @@ from counterscope.tables.scores import ScoreRow
 from evaluation.comparisons.contrasts import planned
 from evaluation.comparisons.pairing import Group, Key
 from evaluation.comparisons.testing import run_tests
-from evaluation.metrics.stored import cell_rates
+from evaluation.metrics.rates import cell_rates
 from evaluation.results import mean_of, picks_of
 from evaluation.sources import Evidence, Source, choice_in, place_of_row, ranked
 from generation.models import Output

@@ -3,19 +3,19 @@
 import json
 
 from django.db import transaction
-from django.db.models import Count, Max
+from django.db.models import Max
 from django.urls import reverse
 from django.utils import timezone
 
-from annotator.agreement import stored as agreement
 from annotator.counts import Counts, figure
-from annotator.models import Item, ItemChange, Round
+from annotator.models import Item
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
 from counterscope.core.models import Job, Project, State, User
 from counterscope.errors import Conflict, InputError
+from evaluation import freshness
 from evaluation.judges import stored as judged
 from evaluation.metrics import stored as scored
 from evaluation.models import StudyReport
@@ -30,10 +30,7 @@ KIND = "report"
 def inputs(project: Project) -> str:
     """Changes whenever anything behind the report does. The metrics' state covers the outputs."""
     return fingerprint(
-        [agreement.inputs(round) for round in Round.objects.of(project)],
-        Item.objects.of(project).aggregate(Count("pk")),
-        ItemChange.objects.filter(item__project=project).aggregate(Max("pk")),
-        project.imports.filter(finished=True).aggregate(Max("pk")),  # one may only add a column
+        *freshness.state(project),
         Extraction.objects.filter(item__project=project).aggregate(Max("created_at")),
         scored.state(project),
         judged.state(project),
@@ -46,7 +43,7 @@ _inputs = figure("report inputs", "the project’s data, to tell whether the rep
 
 def is_stale(counts: Counts, report: StudyReport) -> bool | None:
     """In a large project, a change shows only once it has been counted, and until then this is None."""
-    large = counts.large or replies_are_many(counts.project)
+    large = freshness.is_large(counts) or replies_are_many(counts.project)
     now = counts.read(_inputs, since=report.created_at, large=large)
     return None if now is None else now != report.inputs
 
@@ -88,6 +85,6 @@ def compute(work: Work) -> None:
     fields = {"inputs": basis, "content_json": json.dumps(report, allow_nan=False), "created_at": began}
     cut = pieces.cut(StudyReport(project=project, **fields))
     with work.commit():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        Project.objects.locked(project.pk)
         if not StudyReport.objects.filter(project=project, created_at__gt=began).exists():
             pieces.keep(StudyReport.objects.update_or_create(project=project, defaults=fields)[0], cut)

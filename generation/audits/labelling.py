@@ -103,12 +103,9 @@ def _label_items(work: Work, classifier: Classifier, scope: Scope) -> None:
 
 
 def _without_gold(classifier: Classifier, items: list[Item]) -> list[Item]:
-    found, name = gold.gold_of(classifier.project, items), classifier.question
-    return [
-        item
-        for item in items
-        if found[item.pk].source(name) == Source.PENDING or name in found[item.pk].stale
-    ]
+    found = gold.gold_labels(classifier.project, (item.pk for item in items), classifier.question)
+    settled = {pk for pk, label in found.items() if label.source != Source.PENDING and not label.stale}
+    return [item for item in items if item.pk not in settled]
 
 
 def _label_replies(work: Work, classifier: Classifier, scope: Scope) -> None:

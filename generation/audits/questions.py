@@ -48,7 +48,7 @@ def source_for(classifier: Classifier, of: str, name: str) -> str:
 
 @transaction.atomic
 def schema_for(classifier: Classifier, of: str) -> SchemaVersion:
-    project = Project.objects.select_for_update(no_key=True).get(pk=classifier.project_id)
+    project = Project.objects.locked(classifier.project_id)
     own = set(project.schemas.exclude(source__startswith=MADE).values_list("name", flat=True))
     names = (f"audit-{classifier.question}" + (f"-{n}" if n > 1 else "") for n in count(1))
     name = next(name for name in names if name not in own)

@@ -1,5 +1,7 @@
 """Browsing outputs side by side, and one output's record."""
 
+import json
+from contextlib import suppress
 from dataclasses import asdict
 
 from django.core.paginator import Paginator
@@ -77,6 +79,14 @@ def output(request: Request, project: Project, pk: int) -> HttpResponse:
         "flags": [FLAGS[flag] for flag in output.flags],
         "given": [(name, as_text(value)) for name, value in output.details.get("given", {}).items()],
         "settings": sorted(output.settings.items()),
+        "turns": _turns(output.prompt),
         "other_columns": list(output.details.get("other_columns", {}).items()),
     }
     return render(request, "generation/output.html", context)
+
+
+def _turns(prompt: str) -> list[tuple[str, str]]:
+    """An endpoint's prompt is kept as the JSON that was sent, and a local model's as one text."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return [(turn["role"], turn["content"]) for turn in json.loads(prompt)] or [("", prompt)]
+    return [("", prompt)]

@@ -15,7 +15,7 @@ from django.apps import apps
 from django.contrib.messages import ERROR, get_messages
 from django.db import connection
 from django.test import Client
-from django.urls import URLResolver, get_resolver, resolve
+from django.urls import resolve
 from django.utils import timezone
 
 from counterscope.core import accounts, audit
@@ -30,18 +30,9 @@ from tests import team
 from tests.access import scene, table, table_api
 from tests.access.scene import hostile
 from tests.access.table import ANYONE, MEMBERS, OF_THE_PROJECT, RESTORE, TABLE
-from tests.access.visitors import ADMINISTRATOR, NOBODY, OUTSIDER, undone
+from tests.access.visitors import ADMINISTRATOR, NOBODY, OUTSIDER, routes, undone
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-
-
-def routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + str(pattern.pattern)
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, route)
-        else:
-            yield route
 
 
 def test_the_table_has_every_route_and_no_other():

@@ -7,7 +7,7 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
-from annotator import answers, assignment, progress, round_control, rounds
+from annotator import answers, assignment, desks, progress, round_control, rounds
 from annotator import team as members
 from annotator.assignment import NoTask
 from annotator.models import Assignment, Gold, Revision, Vote
@@ -158,7 +158,7 @@ def test_the_counters_add_up(project):
     send(take(other, round), NO)
     answers.skip(take(other, round))
     take(other, round)
-    assert assignment.tally(assignment.desk_in(other, round.pk)) == assignment.Tally(1, 1, 2)
+    assert assignment.tally(desks.desk_in(other, round.pk)) == assignment.Tally(1, 1, 2)
     whole = progress.of_round(round)
     assert (whole.answers, whole.wanted) == (5, 12)
     assert whole.warnings == ["English has 2 annotators, but each task needs 3."]
@@ -200,7 +200,7 @@ def test_a_late_answer_takes_the_slot_of_a_lease_that_has_run_out_too(project):
 
 def test_an_edit_under_way_does_not_land_in_a_round_that_has_just_closed(project):
     round, (one,) = main_round(project), people(project, 1)
-    desk, held = assignment.own_assignment(one, send(take(one, round), NO).pk)
+    desk, held = desks.own_assignment(one, send(take(one, round), NO).pk)
     round_control.set_status(round, "closed")
     with pytest.raises(Conflict, match="closed"):
         answers.answer(desk.round, held, yes())

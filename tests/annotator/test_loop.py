@@ -6,7 +6,7 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from annotator import assignment, rounds
+from annotator import assignment, desks, rounds
 from annotator.edits import change_item
 from annotator.models import Gold, Vote
 from tests import team
@@ -55,7 +55,7 @@ def test_the_tally_that_is_carried_along_equals_a_fresh_count(client, project):
     tab = Tab(client, project, round, "ada")
 
     def counted():
-        return assignment.tally(assignment.desk_in(tab.user, round.pk))
+        return assignment.tally(desks.desk_in(tab.user, round.pk))
 
     for action in ("", "skip", "", ""):
         earlier = tab.page

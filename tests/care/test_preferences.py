@@ -2,7 +2,7 @@
 
 import pytest
 
-from annotator import adjudication, assignment, progress, round_control, rounds
+from annotator import adjudication, assignment, desks, progress, round_control, rounds
 from annotator.care import caps, consenting, preferences
 from annotator.models import Item, Round
 from annotator.raters import rater_for
@@ -33,7 +33,7 @@ def test_a_group_that_is_opted_out_of_is_taken_back_and_never_handed_again(proje
     ]
     assert round.tasks.get(pk=held.task_id).free == 2
     assert held.task.text not in client.get(f"/label/{round.pk}/{held.pk}/", follow=True).text
-    assert assignment.tally(assignment.desk_in(ada, round.pk)).left == 2
+    assert assignment.tally(desks.desk_in(ada, round.pk)).left == 2
     team.label_all(ada, round, team.NO)
     answered = round.assignments.filter(state="answered")
     assert answered.count() == 2 and not answered.filter(task__item__target=group).exists()

@@ -163,3 +163,10 @@ def test_mistakes_name_their_place_and_start_nothing(taught):
         with pytest.raises(InputError, match=said):
             rankings.start(taught, plan)
     assert not Ranking.objects.exists()
+
+
+def test_the_pool_narrows_by_any_one_of_the_answered_messages_labels(project):
+    team.add_rows(project, [item("COUNTER", "post"), item("OTHER", "reply", reply_to="COUNTER-post")])
+    round = rounds.open_round(project, "main", overlap=1, items=Item.objects.filter(key="COUNTER-post"))
+    team.label_all(team.member(project, "ana"), round, {"role": "COUNTER", "devices": ["FACTS", "IRONY"]})
+    assert order_of(drawn(project, where={"answered:devices": ["irony"]})) == ["OTHER-reply"]

@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 
 from counterscope.core import bulk
+from counterscope.core.models import User
 
 GIVE_WAY = """
 import os, pathlib
@@ -38,3 +39,23 @@ def test_batches_are_followed_by_a_rest_while_pages_are_served(monkeypatch):
         sizes.append(len(batch))
     web.close()
     assert sum(sizes) == 3500 and any(rests)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_long_read_rests_on_postgresql_once_pages_are_served(monkeypatch):
+    rests = []
+    monkeypatch.setattr(bulk, "sleep", rests.append)
+    User.objects.bulk_create(User(username=f"{n:04}") for n in range(2000))
+    web, read = connection.copy(), []
+    on_postgres = connection.vendor == "postgresql"
+    if on_postgres:
+        web.settings_dict["OPTIONS"]["application_name"] = bulk.WEB_SERVER
+    with bulk.unhurried(User.objects.order_by("username").values_list("username", flat=True)) as names:
+        for name in names:
+            read.append(int(name))
+            if name == "0999":
+                assert not any(rests)
+            elif name > "0999":
+                web.cursor().execute("SELECT 1")
+    web.close()
+    assert read == list(range(2000)) and any(rests) == on_postgres and not connection.in_atomic_block

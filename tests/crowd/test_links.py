@@ -13,8 +13,7 @@ from annotator.training import courses, known
 from counterscope.core.models import User
 from tests import team
 from tests.access.acts import PARAMETER
-from tests.access.test_site import routes
-from tests.access.visitors import undone
+from tests.access.visitors import routes, undone
 from tests.api.callers import STUDY, Caller, fault
 from tests.care.moves import ANSWER, add_groups, rows_of, send, signed_in, task_url
 

@@ -19,6 +19,7 @@ from counterscope.measures.meteor import meteor
 from counterscope.tables.reading import read_table
 from evaluation.metrics import requests, scoring, stored
 from evaluation.metrics.overview import overview
+from evaluation.metrics.rates import cell_rates
 from evaluation.models import Score, Scorer
 from generation.models import Endpoint
 from generation.output_import import import_outputs
@@ -304,14 +305,14 @@ def test_repeated_messages_and_empty_replies_do_not_raise_the_rates(project):
     replies = [same, same, "They are quite polite.", "They see very well.", same, ""]
     add_replies(project, {(str(n), "A"): reply for n, reply in enumerate(replies)})
     outputs = stored.replies_of(project)
-    rates, plain = stored.cell_rates(outputs[::-1]), stored.cell_rates(outputs[:4])
+    rates, plain = cell_rates(outputs[::-1]), cell_rates(outputs[:4])
     assert rates.duplicate_rate == plain.duplicate_rate == 1 / 4
     assert rates.repetition_rate == pytest.approx(100 * (5 / 11 * 3 / 9 * 2 / 6 * 1 / 3) ** 0.25)
     assert "1 empty reply and 1 reply to a repeated message" in rates.note
     assert "fewer than 1,000 words" in plain.note and "leave out" not in plain.note
     (cell,) = overview(project)["cells"]
     assert (cell["means"]["length"], cell["scored"]["length"]) == (16 / 5, 6)
-    none = stored.cell_rates([])
+    none = cell_rates([])
     assert (none.duplicate_rate, none.repetition_rate) == (None, None) and "needs" in none.note
 
 

@@ -9,7 +9,6 @@ from itertools import combinations, permutations
 import pytest
 from django.core.management import CommandError
 from django.db import transaction
-from django.urls import URLResolver, get_resolver
 from rest_framework.test import APIClient
 
 from annotator import answers, ordering, progress, slots
@@ -27,6 +26,7 @@ from evaluation.blinding import as_shown
 from evaluation.models import Reply, Study
 from evaluation.subsets import subset_of
 from tests import team
+from tests.access.visitors import routes
 from tests.team import command, command_json
 
 MODEL = "lab/Hidden-7B"
@@ -348,14 +348,6 @@ def test_positions_are_balanced_overall_and_for_each_evaluator(
     assert overall <= 6 and for_one <= 5
 
 
-def routes(patterns=None, prefix=""):
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(entry, URLResolver):
-            yield from routes(entry.url_patterns, prefix + str(entry.pattern))
-        else:
-            yield "/" + prefix + str(entry.pattern)
-
-
 @pytest.mark.parametrize("design", DESIGNS)
 def test_no_address_tells_an_evaluator_where_a_reply_is_from(client, project, add_replies, design):
     add_replies(2)
@@ -375,7 +367,7 @@ def test_no_address_tells_an_evaluator_where_a_reply_is_from(client, project, ad
         received.append(client.post(f"/label/{study.round_id}/{held}/", HTTP_HX_REQUEST="true"))
     values = {"slug": "study", "pk": study.round_id, "assignment_id": held}
     for route in routes():
-        address = re.sub(r"<(?:\w+:)?(\w+)>", lambda name: str(values.get(name[1], 1)), route)
+        address = re.sub(r"<(?:\w+:)?(\w+)>", lambda name: str(values.get(name[1], 1)), f"/{route}")
         received.append((api if "/api/" in address else client).get(address, follow=True))
     texts = [f"{one.headers} {b''.join(one).decode()}" for one in received]
     assert sum("Answer " in text for text in texts) >= 6 and any("openapi" in text for text in texts)

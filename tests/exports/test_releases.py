@@ -403,3 +403,11 @@ def test_a_rewritten_message_stays_with_its_duplicates(project):
     for key in "ab":
         change_item(Item.objects.get(key=key), "text", f"Group {key} lies", "Validated")
     assert dealt(project, "train=100")[1]["groups"] == 2
+
+
+def test_replies_stay_with_the_message_that_is_their_context_unless_most_share_it(project):
+    rows = [{"id": "post", "text": "A post"}, {"id": "lone", "text": "Another"}]
+    rows += [{"id": key, "text": f"Reply {key}", "context": "a  post"} for key in "ab"]
+    rows += [{"id": f"n{n}", "text": f"Message {n}", "context": "From a forum"} for n in range(5)]
+    team.add_rows(project, [row | {"language": "en"} for row in rows])
+    assert dealt(project, "train=100")[1]["groups"] == 1 + 1 + 5

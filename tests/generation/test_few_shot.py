@@ -105,7 +105,7 @@ def test_only_true_pairs_with_a_relation_are_used_and_a_paraphrase_stands_for_it
         "No (the gold for “pair” is NO)": ["0"],
         "None fits (the gold for “relation” is NONE)": ["1"],
         "It answers no message": ["4"],
-        "Gold is pending": ["5"],
+        "No gold yet": ["5"],
         AN_EXAMPLE: [example.item],
     }
 

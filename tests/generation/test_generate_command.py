@@ -65,7 +65,7 @@ def test_a_dry_run_shows_prompts_and_starts_nothing(project):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        ([], "nothing to generate.*Gold is pending: 1 item"),
+        ([], "nothing to generate.*No gold yet: 1 item"),
         (["--max-new-tokens", "0"], "max_new_tokens must be"),
         (["--temperature", "nan"], "temperature must be"),
         (["--language", "klingonese"], "not a known language"),

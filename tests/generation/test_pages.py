@@ -34,7 +34,7 @@ def test_a_lead_previews_starts_and_reads_an_experiment(as_lead, project):
     new = url("new_experiment")
     form = filled(as_lead.get(new), models=["lab"], conditions=ALL.split())
     preview = as_lead.post(new, form)
-    for expected in ("18 replies to 3 items", "Gold is pending", "Scope: UNIVERSAL", "about N words"):
+    for expected in ("18 replies to 3 items", "No gold yet", "Scope: UNIVERSAL", "about N words"):
         assert expected in preview.text
     assert not Experiment.objects.exists()
 

@@ -31,7 +31,7 @@ def test_an_item_that_one_condition_cannot_answer_is_left_out_of_all_with_its_re
         "No stereotype (the gold for “stereotype” is NO)": ["en-0"],
         "No implied statement": ["en-1"],
         "Gold is stale": ["en-2"],
-        "Gold is pending": ["en-4"],
+        "No gold yet": ["en-4"],
     }
     assert len(plan(project, "A").subjects) == 5
     assert not Experiment.objects.exists()

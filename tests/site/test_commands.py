@@ -36,7 +36,7 @@ def test_each_commands_example_is_one_that_it_accepts(name):
 
 def test_help_lists_the_commands_without_the_heavy_libraries(tmp_path):
     result = run(tmp_path / "home", "--help", python=["-X", "importtime"])
-    assert all(name in result.stdout for name in OURS)
+    assert all(name in result.stdout.split() for name in OURS)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert "django" in imported and not {"torch", "pandas"} & imported
 

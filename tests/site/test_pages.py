@@ -2,17 +2,10 @@
 
 import re
 
-from django.urls import URLResolver, get_resolver
-
 from annotator.models import Assignment, Rater
 from counterscope.core.models import User
 from counterscope_site import demo
-
-
-def routes(patterns=None, prefix=""):
-    for pattern in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + str(pattern.pattern)
-        yield from routes(pattern.url_patterns, route) if isinstance(pattern, URLResolver) else [route]
+from tests.access.visitors import routes
 
 
 def test_the_demo_is_simulated_throughout_and_every_link_in_it_works(db, client):

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from counterscope.core.formats import UNDEFINED, percent
+from counterscope.core.formats import UNDEFINED, p_value, percent
 from counterscope.core.grids import Grid
-from evaluation.comparisons.formats import p_value
 from evaluation.report.cautions import CONTROL_OF, direction
 from evaluation.report.figures import Figure, Point
 from evaluation.report.layout import scores

@@ -1,8 +1,7 @@
 """The significant contrasts, each with the reasons to doubt it."""
 
-from counterscope.core.formats import counted
+from counterscope.core.formats import counted, p_value
 from counterscope.core.grids import Grid
-from evaluation.comparisons.formats import p_value
 from evaluation.report.cautions import CONTROL_OF, direction
 from evaluation.report.layout.parts import HEAD_TO_HEAD, Section, Sheet, contrast, grid, headline, title_of
 from evaluation.report.scores import ALL, Row

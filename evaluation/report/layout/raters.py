@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from annotator.agreement.layout import DRAWN, alpha_line
-from counterscope.core.formats import UNDEFINED, figure, interval, language, percent
+from counterscope.core.formats import UNDEFINED, figure, interval, language, p_value, percent
 from counterscope.core.grids import Grid
-from evaluation.comparisons.formats import p_value
 from evaluation.report.agreement import PANEL
 from evaluation.report.cautions import direction
 from evaluation.report.layout.parts import (

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from counterscope.core.formats import UNDEFINED, figure, language, percent
+from counterscope.core.formats import UNDEFINED, figure, language, p_value, percent
 from counterscope.core.grids import Grid
 from counterscope.inference.checks import FLAGS
-from evaluation.comparisons.formats import CORRECTIONS, p_value
+from evaluation.comparisons.formats import CORRECTIONS
 from evaluation.report.cautions import direction
 from evaluation.report.figures import Figure, Point
 from evaluation.report.layout import raters
