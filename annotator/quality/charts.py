@@ -65,7 +65,8 @@ def pairs(rows: Sequence[Pair], about: str, scale: tuple[float, float] | None = 
     if not rows:
         return SafeString()
     (low, high), shown = scale or (0, 1), "{:.1f}".format if scale else "{:.0%}".format
-    (names, left), width, bottom = _short(row.name for row in rows), 300, 24 * len(rows) + 4
+    (names, left), bottom = _short(row.name for row in rows), 24 * len(rows) + 4
+    width = 350 - left  # the whole fits half a page, so its text is not scaled down
 
     def x(value: float) -> float:
         return left + width * (value - low) / (high - low)
