@@ -17,6 +17,7 @@ from annotator import schema_files
 from annotator.models import Task
 from annotator.schemas import Question, Schema, Type, Wording
 from annotator.values import Values
+from counterscope.errors import InputError
 
 # K, L and M are left for skip, flag and comment.
 KEY_ROWS = ("1234567890", "qwertyuiop", "asdfghj", "zxcvbn")
@@ -210,3 +211,14 @@ def posted_values(schema: Schema, data: QueryDict, candidates: int = 0) -> Value
         else:
             values[question.name] = read(question)
     return values
+
+
+def require_an_edit(schema: Schema, task: Task, values: Values) -> None:
+    """Whoever chose to correct the item's texts and changed none has most likely saved too soon."""
+    fields = [
+        one for one in schema.questions if one.edits and one.parent and one.asked(values.get(one.parent))
+    ]
+    if fields and all(values.get(one.name, "").split() == task.shown(one.edits).split() for one in fields):
+        raise InputError(
+            _("Nothing has been changed. Edit a text, or choose another answer."), field=fields[0].name
+        )

@@ -203,8 +203,10 @@ def _draw(project: Project, size: int, seed: int, pilot: bool) -> list[Item]:
     # Plain rows, which take a fraction of the memory of items.
     rows: Any = items.values_list("id", *SAMPLED_FIELDS, named=True)
     pilots = Task.objects.filter(round__in=Round.objects.of(project).filter(kind=Round.Kind.PILOT))
-    seen = rows.filter(pk__in=pilots.values("item")) if pilot else ()
+    seen = list(rows.filter(pk__in=pilots.values("item")))
     ids = [row.id for row in sample_whole(rows.iterator(), size, seed, seen=seen)]
+    if seen and not pilot and len(ids) < size * len(project.languages):
+        ids = max(ids, [row.id for row in sample_whole(rows.iterator(), size, seed)], key=len)
     if not ids:
         raise InputError("Every message has been in a pilot. Import more, or open the main round.")
     return _chosen(project, ids)

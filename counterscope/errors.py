@@ -40,7 +40,7 @@ class Refused(InputError):
 class FileFaults(InputError):
     """All that is wrong with a file, so that it can be mended in one go."""
 
-    SHOWN = 10
+    SHOWN, MOST = 10, 1000
     # The address of the rows at fault as a file, once an import has stored them.
     download: str | None = None
 
@@ -48,5 +48,6 @@ class FileFaults(InputError):
         self.faults = list(faults)
         lines = self.faults[: self.SHOWN]
         if len(self.faults) > self.SHOWN:
-            lines.append(f"… and {len(self.faults) - self.SHOWN:,} more.")
+            cut = "at least " * (len(self.faults) >= self.MOST)
+            lines.append(f"… and {cut}{len(self.faults) - self.SHOWN:,} more.")
         super().__init__("\n".join(lines), code="bad_file")

@@ -84,7 +84,7 @@ def offers(project: Project, counts: Counts | None = None) -> list[Offer]:
     """What can be downloaded now. With `counts`, the numbers of rows may be stored ones, or None."""
     sizes = (counts.read(export_sizes) if counts else export_sizes.count(project)) or {}
     items, outputs, mains = sizes.get("items"), sizes.get("outputs"), list(gold.main_rounds(project))
-    about_gold = "Each item’s gold labels, and how each was reached."
+    about_gold = "Each item’s gold labels, and how each was reached. Items with none yet are marked pending."
     found = [Offer("items", "The messages, with the columns of your files.", items)]
     if sizes.get("competing", len(mains) > 1):
         found += [Offer("gold", about_gold, sizes.get(f"items {round.pk}"), round) for round in mains]

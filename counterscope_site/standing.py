@@ -24,6 +24,7 @@ class Step:
     """`advice` and `action` are shown for the first step that is neither done nor `optional`.
 
     A protocol's own advice says how to begin a step, so it gives way once that is `under_way`.
+    `first` is a page to read before the action.
     """
 
     title: str
@@ -35,6 +36,8 @@ class Step:
     action_url: str = ""
     optional: bool = False
     under_way: bool = False
+    first: str = ""
+    first_url: str = ""
 
 
 def steps(counts: Counts) -> tuple[list[Step], list[RoundProgress]]:
@@ -88,6 +91,11 @@ class Study:
         if not rounds:
             return step
         url = self._url("round", rounds)
+        if stranded := rounds[-1].total("stranded"):
+            advice = (
+                f"No one is left to answer {counted(stranded, 'task')}. Invite more people, or settle "
+                "such tasks on the answers that they have."
+            )
         return replace(step, advice=advice, action="See progress", action_url=url, under_way=True)
 
     @cached_property
@@ -119,11 +127,19 @@ class Study:
             action_url=self._url("people"),
         )
 
+    def consent(self) -> Step:
+        version = self.project.consent_version
+        none = "Optional: people are shown no consent text or content warning yet"
+        state = f"Version {version} is in force" if version else none
+        return Step("Consent", self._url("well_being"), state, done=bool(version), optional=True)
+
     def statements(self) -> Step:
         checks = self._rounds(Round.Kind.VALIDATION)
         total, stated = (self.totals["items"], self.totals["stated"]) if self.totals else (0, 0)
         have = f"{stated:,} of {counted(total, 'item')} have one, not validated"
-        why = "Optional: some conditions need them. Validate them before the main round."
+        why = (
+            "Optional: the belief behind each message, for some prompts. Validate them before the main round."
+        )
         return Step(
             "Implied statements",
             self._url("statements"),
@@ -160,6 +176,8 @@ class Study:
             action="Open the main round",
             action_url=self._url("new_main"),
         )
+        if not self.mains and (pilots := self._rounds(Round.Kind.PILOT)):
+            step = replace(step, first="Read the agreement", first_url=self._url("agreement", pilots))
         return self._begun(step, self.mains, "Annotators are labelling. Watch that each language has enough.")
 
     def collection(self) -> Step:
@@ -228,7 +246,7 @@ class Study:
             self._url("experiments"),
             counted(self._outputs, "reply,replies") if self._outputs else none,
             done=self._outputs != 0,
-            advice="The gold is ready. Generate replies from it.",
+            advice="The gold, each message’s settled labels, is ready. Generate replies from it.",
             action="Start an experiment",
             action_url=self._url("new_experiment"),
         )

@@ -17,7 +17,7 @@ from counterscope.errors import Conflict
 from evaluation import designs, studies, study_jobs, study_preview
 from evaluation.forms import StudyForm
 from generation.outputs import conditions_by_model
-from generation.views.previews import typed, watch, watched
+from generation.views.previews import typed, unchanged, watch, watched
 
 
 @project_view()
@@ -36,9 +36,9 @@ def study_list(request: Request, project: Project) -> HttpResponse:
             previewed = request.POST.get("previewed", "")
             if study_jobs.takes_long(project):
                 choices = studies.Choices(**form.cleaned_data)
-                if previewed.isalnum():
-                    return redirect(study_jobs.open_later(project, choices, request.user, previewed).url)
                 kept = typed(request, list(form.fields))
+                if unchanged(request, study_jobs.PREVIEW, previewed, kept):
+                    return redirect(study_jobs.open_later(project, choices, request.user, previewed).url)
                 return watch(request, study_jobs.preview_later(project, choices, request.user, kept))
             plan = studies.plan_study(project, **form.cleaned_data)
             try:

@@ -162,5 +162,8 @@ def _why_nothing(templates: list[Template], left_out: list[dict[str, Any]]) -> s
     reasons = "; ".join(f"{entry['reason']}: {counted(entry['count'], 'item')}" for entry in left_out)
     needs = "; ".join(f"{one.name} needs {', '.join(one.field_names)}" for one in templates if one.fields)
     return f"There is nothing to generate, as every item is left out. {reasons}." + (
-        f" An item must have what every chosen condition needs ({needs})." if needs else ""
+        f" An item must have what every chosen condition needs ({needs}). Choose fewer conditions, or first "
+        "label the items and give them implied statements."
+        if needs
+        else ""
     )

@@ -16,7 +16,7 @@ MASK = "Mask @handles and links"
 
 class LanguageField(LanguagesField):
     def __init__(self) -> None:
-        widget = forms.TextInput({"placeholder": "en"})
+        widget = forms.TextInput({"placeholder": "Such as en"})
         super().__init__(label="Language, if a row has none", required=False, widget=widget)
 
     def clean(self, value: Any) -> Any:

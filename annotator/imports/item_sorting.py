@@ -58,7 +58,8 @@ class Summary:
         rest = ", …" if self.repeated > len(self.repeats) else "."
         verb = "repeats" if self.repeated == 1 else "repeat"
         return [
-            f"{counted(self.repeated, 'new item')} {verb} the text of another: {listed(self.repeats)}{rest}"
+            f"{counted(self.repeated, 'new item')} {verb} the text of another: {listed(self.repeats)}{rest} "
+            "Those are ids. A sample draws each text once."
         ]
 
 
@@ -175,6 +176,9 @@ class Sorter:
             self.summary.blank_turns += 1
         elif not text:
             self.faults.append(f"{row.place('text')}: the text is empty.")
+        elif not row.language and "language" not in row.columns:
+            said = f"{row.table.name} has no column of languages. Say which language its messages are in."
+            raise InputError(said, code="no_language", field="language")
         elif not row.language:
             self.faults.append(f"{row.place('language')}: no language is named. Give one for such rows.")
         elif namesakes and (twins := [one for one in namesakes if one.text in (text, no_text(one.key))]):

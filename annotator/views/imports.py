@@ -1,5 +1,7 @@
 """Uploading items and answers, each with a check that changes nothing."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
@@ -15,7 +17,7 @@ from annotator.projects import labelling_schema
 from counterscope.core.access import Request, project_view
 from counterscope.core.forms import errors_on
 from counterscope.core.models import Job, Project
-from counterscope.errors import FileFaults
+from counterscope.errors import FileFaults, InputError
 from counterscope.tables.campaigns.campaign import Campaign
 from counterscope.tables.masking import masked
 from counterscope.tables.reading import read_table
@@ -57,6 +59,20 @@ def _check_of(request: Request, project: Project) -> Job | None:
     return project.jobs.filter(params__key=key, params__options__dry_run=True).order_by("pk").last()
 
 
+@contextmanager
+def _asking(context: dict[str, Any]) -> Iterator[None]:
+    """A sound file that needs one more field filled in is not shown as a faulty one."""
+    try:
+        yield
+    except InputError as error:
+        if error.code == "no_language":
+            context["question"] = "Which language are the messages in? Name it above, as no column does."
+        elif (error.code, error.field) == ("missing_column", "text"):
+            context["question"] = "Which column holds the messages? Choose it above, under Text."
+        else:
+            raise
+
+
 @project_view()
 def preview_items(request: Request, project: Project, key: str) -> HttpResponse:
     small, action = uploads.is_small(project, key), request.POST.get("action")
@@ -67,7 +83,7 @@ def preview_items(request: Request, project: Project, key: str) -> HttpResponse:
         context |= {"job": _check_of(request, project), "has_answers": isinstance(whole, Campaign)}
         if form.is_valid():
             options: dict[str, Any] = {**form.options(), "dry_run": action != "import"}
-            with errors_on(form), fault_files.offered(project, [table], context):
+            with errors_on(form), _asking(context), fault_files.offered(project, [table], context):
                 shown = {field: column for field, column in options["mapping"].items() if column}
                 context["columns"] = shown
                 context["others"] = [column for column in table.columns if column not in shown.values()]

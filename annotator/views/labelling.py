@@ -157,6 +157,7 @@ def task(request: Request, pk: int, assignment_id: int) -> HttpResponse:
             saved = answers.skip(held, **remarks)
         else:
             values = answer_form.posted_values(desk.round.schema.parsed, data, len(held.order))
+            answer_form.require_an_edit(desk.round.schema.parsed, held.task, values)
             revision = int(data["revision"]) if data.get("revision", "").isdecimal() else None
             text = data.get("text", "")
             if text not in ("", held.text_digest) and text != held.task.text_digest:  # that needs a query

@@ -1,5 +1,7 @@
 """How much a file may hold. The limits are far above real use, and keep a wrong file from filling memory."""
 
+from counterscope.errors import FileFaults
+
 MB = 1024 * 1024
 
 FILE_BYTES = 4096 * MB
@@ -17,4 +19,4 @@ LINE_CHARACTERS = 16_000_000
 NESTING = 32
 
 # Reading stops after this many faults.
-FAULTS = 1000
+FAULTS = FileFaults.MOST

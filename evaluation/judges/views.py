@@ -19,7 +19,7 @@ from evaluation.judges.forms import JudgeForm
 from evaluation.judges.previews import prompts_of
 from evaluation.models import Judge
 from generation.outputs import conditions_by_model, replies_are_many
-from generation.views.previews import typed, watch, watched
+from generation.views.previews import typed, unchanged, watch, watched
 
 
 @project_view()
@@ -38,9 +38,9 @@ def judges(request: Request, project: Project) -> HttpResponse:
             # Start carries the digest of the plan that was shown, so nothing unseen is ever started.
             order, previewed = form.order(), request.POST.get("start", "")
             if replies_are_many(project):
-                if previewed.isalnum():
-                    return redirect(later.start(project, order, request.user, previewed).url)
                 kept = typed(request, list(form.fields))
+                if unchanged(request, later.PREVIEW, previewed, kept):
+                    return redirect(later.start(project, order, request.user, previewed).url)
                 return watch(request, later.preview(project, order, request.user, kept))
             plan = plans.make_plan(project, order, request.user)
             if previewed == plan.digest:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.urls import reverse
 
-from annotator import counts
+from annotator import counts, gold
 from annotator.edits import change_item
-from annotator.models import Item
+from annotator.models import Item, Task
 from counterscope.core.bulk import batches
 from counterscope.core.formats import counted
 from counterscope.core.jobs import control
@@ -71,7 +71,11 @@ def _plan(
     """The job's title, its chunks and their languages."""
     items = empty_items(project).filter(language=language) if language else empty_items(project)
     # Items that a model has failed on come last, so that runs with a limit keep moving forward.
-    items = items.order_by(F("extraction__created_at").asc(nulls_first=True), "pk")
+    # Of the others, a main round's go first, as experiments answer the items that have gold.
+    rounds = list(gold.main_rounds(project).values_list("pk", flat=True))
+    in_a_round = Exists(Task.objects.filter(item=OuterRef("pk"), round__in=rounds))
+    first = [in_a_round.desc()] if rounds else []
+    items = items.order_by(F("extraction__created_at").asc(nulls_first=True), *first, "pk")
     chosen = list(items.values_list("pk", "language")[:limit])
     pieces = [
         control.Piece({"items": ids}, len(ids), affinity) for ids in batches((pk for pk, _ in chosen), CHUNK)

@@ -46,7 +46,7 @@ class ExtractForm(ProjectForm):
         required=False,
         min_value=1,
         max_value=10**9,
-        help_text="Items in all, not in each language. Try a few first; empty for all.",
+        help_text="Items in all, those of a main round first. Try a few; empty for all.",
     )
 
     def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:

@@ -19,7 +19,7 @@ from generation.models import Experiment
 from generation.plans import make_plan
 from generation.summaries import Summary
 from generation.views.forms import ExperimentForm
-from generation.views.previews import number_in, typed, watch, watched
+from generation.views.previews import number_in, typed, unchanged, watch, watched
 
 
 @project_view()
@@ -47,9 +47,9 @@ def new_experiment(request: Request, project: Project) -> HttpResponse:
             design, previewed = form.design(), request.POST.get("start")
             shown = number_in(request.POST.get("shown", ""))
             if previews.takes_long(project, design):
-                if previewed and previewed.isalnum():
-                    return redirect(starting.start_later(project, design, request.user, previewed).url)
                 kept = typed(request, list(form.fields))
+                if previewed and unchanged(request, previews.KIND, previewed, kept):
+                    return redirect(starting.start_later(project, design, request.user, previewed).url)
                 return watch(request, previews.preview_later(project, design, request.user, shown, kept))
             plan = make_plan(project, design, request.user)
             if previewed == plan.digest:

@@ -101,7 +101,9 @@ class ExperimentForm(RunForm):
         data = self.cleaned_data
         if (data["how_many"] == "all") != (data["size"] is None):
             fault = (
-                "Give a number." if data["size"] is None else "Clear this number, or choose how to use it."
+                "Give a number."
+                if data["size"] is None
+                else "Choose the first or a sample under “How many”, or clear this."
             )
             raise InputError(fault, field="size")
         selection = Selection(

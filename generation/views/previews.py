@@ -1,5 +1,6 @@
 """A preview that a job makes. The job keeps what was typed, so the page can show its form again."""
 
+from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 
@@ -14,6 +15,17 @@ def number_in(text: str) -> int | None:
 def typed(request: Request, form_fields: list[str]) -> dict[str, list[str]]:
     """Only the form's own fields, which have been checked."""
     return {name: request.POST.getlist(name) for name in form_fields if name in request.POST}
+
+
+def unchanged(request: Request, kind: str, digest: str, form: dict[str, list[str]]) -> bool:
+    """Whether Start was pressed on the form as it was previewed. If it was edited since, the page says so."""
+    if not digest.isalnum():
+        return False
+    forms = [job.params["form"] for job in request.project.jobs.filter(kind=kind, result__digest=digest)]
+    if any(forms) and form not in forms:
+        messages.warning(request, "Nothing was started, as your choices have changed. Here is their preview.")
+        return False
+    return True
 
 
 def watch(request: Request, job: Job) -> HttpResponse:

@@ -121,7 +121,9 @@ def upload(client, content):
 
 def test_the_page_previews_before_it_imports(project, as_lead):
     page = upload(as_lead, b"body,group\n<b>one</b>,WOMEN\ntwo,WOMEN\n")
-    assert "has no column for “text”" in page.text
+    assert "Which column holds the messages?" in page.text
+    unnamed = as_lead.post(page.request["PATH_INFO"], {"text": "body", "action": "import"}).text
+    assert "Which language are the messages in?" in unnamed and "cannot be imported" not in unnamed
     url, mapping = page.request["PATH_INFO"], {"text": "body", "target": "group", "default_language": "en"}
     preview = as_lead.post(url, mapping).text
     assert "2 items to add" in preview and "&lt;b&gt;one" in preview and not Item.objects.exists()

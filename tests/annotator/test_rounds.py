@@ -46,6 +46,13 @@ def test_each_new_pilot_has_unseen_messages_until_none_is_left(corpus):
     assert Round.objects.count() == 4
 
 
+def test_a_sampled_main_round_avoids_the_pilots_messages_unless_it_needs_them(project):
+    team.add_items(project, 20)
+    piloted = set(rounds.open_round(project, "pilot", "pilot", sample=5).tasks.values_list("item"))
+    assert not piloted & set(rounds.open_round(project, "some", sample=15).tasks.values_list("item"))
+    assert rounds.open_round(project, "more", sample=16).tasks.count() == 16
+
+
 def test_a_repeated_text_is_drawn_once_and_untranslated_items_top_a_sample_up(project):
     team.add_items(project, 2, ["en", "it"])
     team.add_rows(

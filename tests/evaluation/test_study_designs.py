@@ -19,9 +19,10 @@ from annotator.items import search
 from annotator.models import Assignment, Candidate, Item, Rater, Round
 from annotator.quotas import quotas
 from annotator.votes import candidates_as_seen
+from counterscope.core.jobs.runner import Runner
 from counterscope.errors import InputError
 from counterscope.measures import power
-from evaluation import studies
+from evaluation import studies, study_jobs
 from evaluation.blinding import as_shown
 from evaluation.models import Reply, Study
 from evaluation.subsets import subset_of
@@ -204,6 +205,25 @@ def test_the_page_opens_only_what_it_previewed(project, add_replies, as_lead, cs
     assert (study.design, study.conditions) == ("ranking", ["cond-w", "cond-x", "reference"])
     assert Candidate.objects.get(task__item__key="en-2", label="cond-w").text == "New"
     assert "already a round named" in post(previewed=digest(second)).text
+
+
+def test_choices_that_change_after_a_jobs_preview_are_previewed_again(
+    project, add_replies, as_lead, monkeypatch
+):
+    monkeypatch.setattr(study_jobs, "MANY_ITEMS", 1)
+    add_replies(4)
+    form = {"name": "s", "model": MODEL, "conditions": CONDITIONS[:2], "design": "ranking", "sample": 40}
+
+    def post(**more):
+        page = as_lead.post("/p/study/studies/", form | more, follow=True)
+        Runner("cpu").step()
+        return page.text, project.jobs.latest("pk").result.get("digest")
+
+    _, first = post(overlap=3)
+    said, second = post(overlap=2, previewed=first)
+    assert "your choices have changed" in said and not Round.objects.exists()
+    post(overlap=2, previewed=second)
+    assert Round.objects.get().overlap == 2
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -145,7 +145,7 @@ def test_duplicate_texts_in_the_file_or_the_project_are_named(project):
     texts = {"a": "Hello", "b": " hello ", "c": "message 0 IN en", "d": "Other"}
     rows = [{"id": key, "text": text, "language": "en"} for key, text in texts.items()]
     summary = team.add_rows(project, [*rows, rows[0] | {"language": "it"}])
-    assert summary.sentence() == "5 items added. 2 new items repeat the text of another: “b”, “c”."
+    assert summary.sentence().startswith("5 items added. 2 new items repeat the text of another: “b”, “c”. ")
 
 
 @pytest.mark.parametrize(

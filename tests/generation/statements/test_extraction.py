@@ -2,7 +2,7 @@ import pytest
 from django.core.management import CommandError
 from django.db import transaction
 
-from annotator import counts
+from annotator import counts, rounds
 from annotator.edits import change_item
 from annotator.models import Item, ItemChange
 from counterscope.core.jobs import control, leases
@@ -226,6 +226,13 @@ def test_a_limit_counts_all_languages_together_and_a_language_must_be_the_projec
     assert extract("--limit", 3)["extracted"] == 3
     with pytest.raises(CommandError, match="no items in French"):
         extract("--language", "fr")
+
+
+def test_a_limit_takes_a_main_rounds_items_first(project, served):
+    *_, labelled = team.add_items(project, 3)
+    rounds.open_round(project, "main", items=[labelled])
+    extract("--limit", 1)
+    assert Extraction.objects.get().item == labelled
 
 
 def test_an_experiment_warns_of_statements_that_nobody_has_validated(project, served):

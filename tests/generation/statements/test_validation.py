@@ -134,3 +134,16 @@ def test_a_cleared_statement_that_an_import_fills_needs_validating_again(project
     change_item(Item.objects.get(), "implied_statement", "Goblins steal.", "Import")
     assert list(validation.waiting_items(project)) == [item]
     assert not validation.validated_items(project).exists()
+
+
+def test_the_page_refuses_a_correction_that_changes_nothing(project, client):
+    (item,) = team.add_items(project, 1, implied_statement="Goblins are lazy")
+    round, user = validation.open_validation(project), team.member(project, "ana")
+    client.force_login(user)
+    url, given = (
+        f"/label/{round.pk}/{team.take(user, round).pk}/",
+        {"q:verdict": "CHANGE", "q:message": item.text},
+    )
+    same = client.post(url, given | {"q:statement": "Goblins are lazy "}, headers={"HX-Request": "true"})
+    assert same.status_code == 400 and "Nothing has been changed" in same.text
+    assert client.post(url, given | {"q:statement": "Goblins are idle"}).status_code == 302
