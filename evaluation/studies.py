@@ -1,5 +1,6 @@
 """Planning a blind study on a sample of the outputs, and opening it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 from annotator import projects, rounds, schema_files
 from annotator.models import Item, Round
 from counterscope.core.bulk import paced
-from counterscope.core.digests import fingerprint
+from counterscope.core.digests import fingerprint, folded
 from counterscope.core.models import Project, Role
 from counterscope.errors import Conflict, InputError
 from counterscope.tables.columns import normal
@@ -73,8 +74,9 @@ class Plan:
 
     @cached_property
     def detectable(self) -> dict[str, Any]:
-        """For the language with the fewest messages, since each language is tested by itself."""
-        fewest = min(row["sample"]["messages"] for row in self.counts["languages"])
+        """For the language with the fewest distinct texts shown, since each is tested by itself."""
+        texts = {(item.language, folded(self.shown[item.pk].get("text", item.text))) for item in self.outputs}
+        fewest = min(Counter(language for language, _ in texts).values())
         schema = schema_files.parse(self.source)
         return study_power.detectable(
             self.project, self.design, schema, self.conditions, fewest, self.overlap, self.seed
