@@ -19,11 +19,13 @@ from generation.models import Output
 # More than a request can read.
 MANY_REPLIES = 500
 # Scripts written without spaces are counted a character at a time.
-WORD = re.compile(r"[\u3040-\u9fff]|[^\s\u3040-\u9fff]*[^\W\u3040-\u9fff][^\s\u3040-\u9fff]*")
+UNSPACED = re.compile(r"[\u3040-\u9fff]")
+WORD = re.compile(r"\w\S*")
 
 
 def count_words(text: str) -> int:
-    return sum(len(WORD.findall(token[:200])) for token in text.split())
+    rest, characters = UNSPACED.subn(" ", text)
+    return characters + len(WORD.findall(rest))
 
 
 def all_outputs(project: Project) -> QuerySet[Output]:

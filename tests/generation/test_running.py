@@ -1,6 +1,9 @@
 """Running experiments against a scripted server, where every request can be counted."""
 
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from counterscope.core.jobs import control
 from counterscope.core.jobs.runner import Runner, run_to_end
@@ -205,3 +208,11 @@ def test_flagged_replies_stay_and_are_counted_by_condition(project, server):
 @pytest.mark.parametrize(("text", "words"), [("", 0), ("It isn't so – no.", 4), ("不是这样 ok", 5)])
 def test_words_are_counted_as_a_reader_would(text, words):
     assert count_words(text) == words
+
+
+def test_a_long_run_without_spaces_is_counted_whole_and_old_counts_are_mended(project):
+    (item,), text = team.add_items(project, 1), "这是一个句子。" * 60
+    for words, one in enumerate((text, "No long run")):
+        Output.objects.create(project=project, item=item, text=one, words=words, fingerprint=words)
+    import_module("generation.migrations.0005_recount_words").recount(apps, None)
+    assert [one.words for one in Output.objects.order_by("pk")] == [count_words(text), 1] == [360, 1]
