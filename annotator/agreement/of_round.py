@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, TextField, functions
 
-from annotator.agreement.caveats import caveats
+from annotator.agreement.caveats import caveats, texts_shown
 from annotator.gold_rule import Source
 from annotator.leaving import notes
 from annotator.models import Assignment, Candidate, Round, Task
@@ -78,7 +78,7 @@ parsed = lru_cache(10_000)(json.loads)
 
 def cells(round: Round, questions: Sequence[Question] = ()) -> Iterator[tuple[Question, str, list[Cast]]]:
     """The votes on each question in each language, in order of task. A list is emptied for the next."""
-    offered = offers_of_parts(round)
+    offered, shown = offers_of_parts(round), texts_shown(round)
     raters: dict[int, int] = {}
     for question in questions or measured(round):
         for language in round.languages:
@@ -92,7 +92,8 @@ def cells(round: Round, questions: Sequence[Question] = ()) -> Iterator[tuple[Qu
                     if offered and question.type in (Type.PICK, Type.RANK):
                         place = offered[row[0]].index
                         value = list(map(place, value)) if isinstance(value, list) else place(value)
-                    votes.append(Cast(last[0], row[2], last[1], raters.setdefault(row[3], row[3]), value))
+                    message = shown[last[0]][1] if last[0] in shown else last[1]
+                    votes.append(Cast(last[0], row[2], message, raters.setdefault(row[3], row[3]), value))
             votes.sort(key=lambda vote: (vote.task, vote.candidate or 0))
             yield question, language, votes
             votes.clear()
@@ -104,11 +105,10 @@ def offers_of_parts(round: Round) -> dict[int, list[str]]:
     A choice then counts as its place among them. Taken as labels, choices would seem to agree beyond
     chance merely because raters of one task have the same two to choose from.
     """
-    offered = defaultdict(list)
-    if round.tasks.filter(part=1).exists():
-        for task, label in (
-            Candidate.objects.filter(task__round=round).order_by("pk").values_list("task", "label")
-        ):
+    offered, candidates = defaultdict(list), Candidate.objects.filter(task__round=round)
+    times = candidates.values("label").annotate(tasks=Count("pk"))
+    if round.schema.parsed.needs_candidates and times.filter(tasks__lt=round.tasks.count()).exists():
+        for task, label in candidates.order_by("pk").values_list("task", "label"):
             offered[task].append(label)
     return offered
 

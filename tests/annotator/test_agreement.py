@@ -221,5 +221,6 @@ def test_repeats_of_a_piloted_text_are_left_out_with_it_and_add_no_precision(pro
         command_json("agreement", "--project", "study", "--round", name) for name in ("main", "distinct")
     )
     assert main["without_pilot_items"][1]["units"] == 10 * 4
+    assert "Also in a pilot, which can raise agreement: 8 items." in main["notes"]
     widths = [np.ptp(report["results"][1]["ci"]) for report in (main, distinct)]
     assert widths[0] > 0.8 * widths[1]
