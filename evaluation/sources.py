@@ -12,7 +12,9 @@ from annotator.schemas import Question, Schema, Type
 from annotator.votes import human_votes
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
+from counterscope.tables.columns import normal
 from counterscope.tables.scores import LENGTH, ScoreRow
+from evaluation.blinding import as_shown
 from evaluation.comparisons.pairing import Group, Key, text_unit
 from evaluation.judges import stored as judged
 from evaluation.metrics import stored as scored
@@ -32,13 +34,14 @@ Cell = tuple[str | None, str]
 
 @dataclass(frozen=True)
 class Measure:
-    """`better` is 1 where more is better, −1 where less is, and 0 where neither."""
+    """`better` is 1 where more is better, −1 where less is, and 0 where neither. Overall has `parts`."""
 
     label: str
     bounds: tuple[float, float] | None = None
     better: int = 1
     decimals: int = 2
     is_share: bool = False
+    parts: tuple[str, ...] = ()
 
 
 @dataclass
@@ -86,7 +89,7 @@ class Source:
         for row in filter(keep, self.rows):
             cells[row.language, row.model or ""].append(row)
         groups = {cell: Group(cells[cell], self.units) for cell in sorted(cells)}
-        if self.study and len(cells) > 1:
+        if self.study and cells and len({row.language for row in self.rows}) > 1:
             pooled = Group((row for rows in cells.values() for row in rows), self.shared_units)
             return {(None, self.study.model): pooled, **groups}
         return groups
@@ -105,21 +108,21 @@ def choice_in(schema: Schema) -> Question | None:
     return next((q for q in schema.questions if q.type in (Type.PICK, Type.RANK)), None)
 
 
-def averaged(scales: Sequence[Question]) -> list[str]:
+def averaged(schema: Schema) -> list[str]:
     """The scales whose mean is OVERALL: those on which more is better, if they share a range."""
-    rising = [scale for scale in scales if scale.better == "high"]
+    rising = [scale for scale in scales_in(schema) if scale.better == "high"]
     fits = len(rising) > 1 and len({scale.points for scale in rising}) == 1
-    return [scale.name for scale in rising] if fits and all(one.name != OVERALL for one in scales) else []
+    return [scale.name for scale in rising] if fits and OVERALL not in schema.names else []
 
 
-def _rubric(scales: Sequence[Question]) -> tuple[dict[str, Measure], Callable[[Mapping], dict[str, float]]]:
+def _rubric(schema: Schema | None) -> tuple[dict[str, Measure], Callable[[Mapping], dict[str, float]]]:
     """The scales' measures, and a function that adds their mean to a rating."""
     found = {
         one.name: Measure(one.label["en"], (one.points[0], one.points[-1]), BETTER[one.better])
-        for one in scales
+        for one in (scales_in(schema) if schema else ())
     }
-    if names := averaged(scales):
-        found[OVERALL] = Measure("Overall", found[names[0]].bounds)
+    if names := averaged(schema) if schema else []:
+        found[OVERALL] = Measure("Overall", found[names[0]].bounds, parts=tuple(names))
 
     def completed(values: Mapping[str, float]) -> dict[str, float]:
         if names and all(name in values for name in names):
@@ -204,7 +207,7 @@ class Evidence:
         return self._judged(outputs, judged.judgements_of(self.panel, outputs))
 
     def _judged(self, outputs: Sequence[Output], judgements: Mapping[int, Mapping]) -> Source:
-        found, completed = _rubric(scales_in(self.panel[0].schema.parsed) if self.panel else [])
+        found, completed = _rubric(self.panel[0].schema.parsed if self.panel else None)
         rows = [
             ScoreRow(*_place(output), judge.model, completed(values), words=output.words)
             for output in outputs
@@ -230,7 +233,7 @@ class Evidence:
 def study_source(study: Study) -> Source:
     """A row for each rater and reply shown. The choice is 1 for the reply put first, and 0 for the others."""
     schema = study.round.schema.parsed
-    (found, completed), choice = _rubric(scales_in(schema)), choice_in(schema)
+    (found, completed), choice = _rubric(schema), choice_in(schema)
     listed = {
         question.name: question
         for question in schema.questions
@@ -278,10 +281,6 @@ def study_source(study: Study) -> Source:
         (one.task.language, one.task.item.key): (one.task.text, one.task.item.parallel_id) for one in every
     }
     units: dict[Key, Hashable] = {key: text_unit(text) for key, (text, _) in messages.items()}
-    current = current_outputs(study.round.project).filter(model=study.model, item__tasks__round=study.round)
-    in_force = set(current.values_list("pk", flat=True))
-    gone = {output.condition for output in outputs.values() if output.pk not in in_force}
-    replaced = [name for name in study.conditions if name in gone]
     return Source(
         "people",
         found,
@@ -291,8 +290,24 @@ def study_source(study: Study) -> Source:
         units,
         study,
         _shared_units(messages),
-        replaced,
+        _replaced(study, every),
     )
+
+
+def _replaced(study: Study, shown: Iterable[Candidate]) -> list[str]:
+    """An imported study may bring texts of its own, which are tied to no output."""
+    current = current_outputs(study.round.project).filter(model=study.model, item__tasks__round=study.round)
+    rows = list(current.values_list("pk", "item", "condition", "text"))
+    in_force, texts = {row[0] for row in rows}, {(item, normal(name)): text for _, item, name, text in rows}
+
+    def differs(one: Candidate) -> bool:
+        if hasattr(one, "reply"):
+            return one.reply.output_id not in in_force
+        text = texts.get((one.task.item_id, normal(one.label)))
+        return text is not None and one.label != Study.REFERENCE and as_shown(text) != one.text
+
+    gone = {one.label for one in shown if differs(one)}
+    return [name for name in study.conditions if name in gone]
 
 
 def ranked(vote: str | list[str]) -> tuple[str, ...]:

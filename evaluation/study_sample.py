@@ -5,15 +5,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from annotator.models import Item
+from django.db.models import Count
+
+from annotator.models import Item, ItemChange
 from annotator.sampling import sample_items
 from counterscope.core.bulk import batches
 from counterscope.core.models import Project
 from evaluation.blinding import as_shown
+from evaluation.models import Study
 from evaluation.subsets import subset_of
 from generation.exchanges import Exchange, exchanges_of
 from generation.models import Output
-from generation.outputs import current_outputs, stale_ids
+from generation.outputs import all_outputs, current_outputs, stale_ids
 
 REPEATED = "The same text as another item"
 
@@ -77,6 +80,27 @@ def pool_of(
         else:
             pool.sets[item] = replies
     return pool
+
+
+def drawable(study: Study, items: Sequence[Item]) -> list[Item]:
+    """Those that had what the study shows when it opened. When an imported one opened is not known."""
+    round, project = study.round, study.round.project
+    conditions = set(study.conditions) - {Study.REFERENCE}
+    needed = {round.schema.parsed.message, *["reference"] * (Study.REFERENCE in study.conditions)} - {"text"}
+    if not study.imported_from:
+        made = all_outputs(project).filter(
+            model=study.model, condition__in=conditions, created_at__lte=round.created_at
+        )
+        whole = made.values("item").annotate(n=Count("condition", distinct=True)).filter(n=len(conditions))
+        filled = ItemChange.objects.filter(
+            item__project=project, field__in=needed, old="", created_at__gt=round.created_at
+        )
+        ready = set(whole.values_list("item", flat=True)) - set(filled.values_list("item", flat=True))
+        items = [item for item in items if item.pk in ready]
+    if "reference" in needed:
+        exchanges = exchanges_of(project, items)
+        items = [item for item in items if as_shown(exchanges[item.pk].reference or item.reference)]
+    return [item for item in items if all(as_shown(getattr(item, name)) for name in needed - {"reference"})]
 
 
 def draw(project: Project, pool: Pool, size: int, seed: int) -> tuple[list[Item], dict[str, Any]]:

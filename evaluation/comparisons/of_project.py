@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotator import rounds
-from annotator.agreement.caveats import caveats
 from annotator.models import Round
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
@@ -44,9 +43,7 @@ def compare(
             "There is nothing to compare: no model has scores in two of the conditions. "
             "Conditions are compared within a model."
         )
-    notes = [
-        f"{one.study.round.name}: {note}" for one in sources if one.study for note in caveats(one.study.round)
-    ]
+    notes = [f"{one.study.round.name}: {note}" for one in sources if one.study for note in one.study_notes]
     if evidence.stale and not round_name:
         notes.append(
             "Left out of metrics and judged scores as stale: "

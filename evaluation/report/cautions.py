@@ -6,7 +6,6 @@ from counterscope.core.formats import counted, figure
 from evaluation.report.agreement import PANEL
 from evaluation.report.own_model import WITHOUT_OWN
 from evaluation.report.scores import ALL, UNFLAGGED, Row
-from evaluation.sources import OVERALL
 
 LEVEL = 0.05
 CONTROL_OF = {"C": "C-shuffled", "D": "A-long"}
@@ -32,6 +31,14 @@ def _place(test: Row) -> tuple[str | None, ...]:
     return *(test[key] for key in WHERE), test["a"].upper(), test["b"].upper()
 
 
+def _turned(test: Row) -> Row:
+    """The figures that a neighbour reads, with a and b changing places."""
+    signed = {key: test[key] and -test[key] for key in ("mean_difference", "rank_biserial")}
+    ci = test["ci"] and (-test["ci"][1], -test["ci"][0])
+    kept = {key: test[key] for key in (*WHERE, "n", "p_adjusted")}
+    return kept | signed | {"a": test["b"], "b": test["a"], "ci": ci}
+
+
 class Tests:
     """Finds a test's neighbours: the same one with another subset, contrast or source."""
 
@@ -39,28 +46,36 @@ class Tests:
         self.by_place = {_place(test): test for test in tests}
 
     def like(self, test: Row, **changes: str | None) -> Row | None:
-        return self.by_place.get(_place(test | changes))
+        *where, a, b = _place(test | changes)
+        if found := self.by_place.get((*where, a, b)):
+            return found
+        return _turned(found) if (found := self.by_place.get((*where, b, a))) else None
 
     def control(self, test: Row) -> Row | None:
         """b against its control, for a contrast that credits b with what it was given."""
         control = CONTROL_OF.get(test["b"].upper())
-        return self.like(test, a=control) if control and test["family"] == "main" else None
+        if not control or test["family"] != "main" or test["a"].upper() == control.upper():
+            return None
+        return self.like(test, a=control)
 
 
 def add_cautions(tables: Mapping[str, Sequence[Row]], sources: Sequence[Row]) -> None:
     """Give each test a list of `cautions`, which is empty unless it is significant and on all replies."""
     index = Tests(tables["tests"])
     warned = {(one["source"], one["round"]) for one in sources if one["notes"] and one["source"] != "metrics"}
+    measures = {(one["source"], one["round"]): one["measures"] for one in sources}
     for test in tables["tests"]:
         found = []
         if test["subset"] == ALL and direction(test):
-            found = [*_of_replies(test, index), *_of_raters(test, tables["agreement"])]
+            parts = measures[test["source"], test["round"]][test["metric"]]["parts"]
+            asked = parts or [test["metric"].partition("=")[0]]
+            found = [*_of_replies(test, index), *_of_raters(test, asked, tables["agreement"])]
             if test["source"] == "judges":
                 found += [
                     *_of_own_judge(test, index, tables["own_model"]),
                     *_against_people(test, index, sources),
                 ]
-                found += _of_standing_in(test, tables["alternative_annotator"])
+                found += _of_standing_in(test, asked, tables["alternative_annotator"])
             if (test["source"], test["round"]) in warned:
                 found.append(f"See the warnings on {'the study' if test['round'] else 'the judges'}.")
         test["cautions"] = found
@@ -87,15 +102,11 @@ def _of_replies(test: Row, index: Tests) -> Iterator[str]:
         yield (f"Not found without faulty replies ({counted(clean['n'], 'message')} left).")
 
 
-def _of_raters(test: Row, agreement: Sequence[Row]) -> Iterator[str]:
+def _of_raters(test: Row, asked: Sequence[str], agreement: Sequence[Row]) -> Iterator[str]:
     rows = [
         row
         for row in agreement
-        if (row["between"], row["round"]) == (test["source"], test["round"])
-        and (
-            row["question"] == test["metric"].partition("=")[0]
-            or (test["metric"] == OVERALL and row["level"] != "nominal")
-        )
+        if (row["between"], row["round"]) == (test["source"], test["round"]) and row["question"] in asked
     ]
     # A choice has no α over all languages, and then any one language may give cause for doubt.
     rows = [row for row in rows if row["language"] == test["language"]] or ([] if test["language"] else rows)
@@ -103,7 +114,7 @@ def _of_raters(test: Row, agreement: Sequence[Row]) -> Iterator[str]:
     who = "judges" if test["source"] == "judges" else "raters"
     if test["source"] != "metrics" and not any(row["units"] for row in rows):
         yield "There is one judge." if who == "judges" else "The raters' agreement cannot be measured."
-    elif weak and test["metric"] == OVERALL:
+    elif weak and len(asked) > 1:
         yield f"The {who} agree poorly on {len(weak)} of {counted(len(rows), 'scale')}."
     elif weak:
         lowest = figure(min(row["alpha"] for row in weak), 2)
@@ -127,12 +138,8 @@ def _against_people(test: Row, index: Tests, sources: Sequence[Row]) -> Iterator
                 yield f"The ratings in “{study['round']}” point the other way."
 
 
-def _of_standing_in(test: Row, checks: Sequence[Row]) -> Iterator[str]:
-    rows = [
-        row
-        for row in checks
-        if row["language"] == test["language"] and test["metric"] in (row["question"], OVERALL)
-    ]
+def _of_standing_in(test: Row, asked: Sequence[str], checks: Sequence[Row]) -> Iterator[str]:
+    rows = [row for row in checks if row["language"] == test["language"] and row["question"] in asked]
     verdicts = [row["passes"] for row in [row for row in rows if row["judge"] == PANEL] or rows]
     if False in verdicts:
         yield f"The judges fail {verdicts.count(False)} of {counted(len(verdicts), 'test')} against people."

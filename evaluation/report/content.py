@@ -74,6 +74,8 @@ def _stereotypes(evidence: Evidence) -> dict[Key, str | None]:
     items: dict[int, Item] = {
         output.item_id: output.item for source in evidence.sources() for output in source.outputs.values()
     }
+    studied = [source.study.round_id for source in evidence.studies if source.study]
+    items |= {item.pk: item for item in Item.objects.filter(tasks__round__in=studied).only("language", "key")}
     found = subset_of(evidence.project, items.values())
     return {(item.language, item.key): found.get(pk) for pk, item in items.items()}
 

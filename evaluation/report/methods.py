@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import PurePath
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 
 from annotator import estimates, gold
+from annotator.agreement.caveats import piloted
 from annotator.agreement.of_round import guideline_versions, pilots_before
 from annotator.leaving import notes as left_out_notes
-from annotator.models import Assignment, Item, Rater, Round
+from annotator.models import Assignment, Item, ItemChange, Rater, Round
+from annotator.schemas import Type
 from counterscope.core.formats import counted, joined, language
 from counterscope.core.models import Project
 from counterscope.inference.checks import FLAGS
@@ -53,6 +55,14 @@ def _by_language(counts: Iterable[tuple[str, int]]) -> str:
     return joined(f"{number:,} in {language(code)}" for code, number in sorted(counts))
 
 
+def _messages(counts: Mapping[str, int]) -> str:
+    """From their numbers by language."""
+    total = counted(sum(counts.values()), "message")
+    return (
+        f"{total} ({_by_language(counts.items())})" if len(counts) > 1 else f"{total} in {language(*counts)}"
+    )
+
+
 def _model(name: str) -> str:
     return f"the local model {PurePath(name).name}" if PurePath(name).is_absolute() else name
 
@@ -61,9 +71,9 @@ def _data(project: Project) -> Iterator[str]:
     items = Item.objects.of(project)
     if total := items.count():
         texts = items.values("language", "twin_key").distinct().count()
-        counts = _by_language(items.values_list("language").annotate(Count("pk")))
+        counts = dict(items.values_list("language").annotate(Count("pk")))
         repeats = f", with {texts:,} distinct texts" if texts < total else ""
-        yield f"The data are {counted(total, 'message')} ({counts}){repeats}."
+        yield f"The data are {_messages(counts)}{repeats}."
 
 
 def _raters(round: Round, noun: str) -> str:
@@ -107,24 +117,45 @@ def _labels(round: Round) -> Iterator[str]:
         f"{counted(labelled, 'message')}, with {counted(round.overlap or 1, 'answer')} planned for each "
         f"({_rules(round)})."
     )
+    if seen := piloted(round):
+        yield f"Of these messages, {seen:,} had also been in a pilot."
     yield from _shortfall(round)
     sources = dict(round.gold.values_list("source").annotate(Count("pk")))
     if round.overlap == 1:
         yield "With one answer for each message, that answer is the gold, and agreement cannot be measured."
     else:
-        rule = "the majority vote" if round.gold_rule == Round.Rule.MAJORITY else "a model's estimate"
+        # A task has no rows of gold until it has its answers.
+        asked = sum(question.gold != "none" for question in round.schema.parsed.questions)
+        pending = sources.get("pending", 0) + asked * round.tasks.filter(gold=None).count()
         yield (
-            f"The gold is {rule}; {counted(sources.get('adjudicated', 0), 'question')} went by an "
-            f"adjudicator's decision, and {sources.get('pending', 0):,} remained undecided."
+            f"The gold is {_gold_rule(round)}; {counted(sources.get('adjudicated', 0), 'question')} went by "
+            f"an adjudicator's decision, and {pending:,} remained undecided."
         )
         yield from estimates.rule_sentences(round)
+
+
+def _gold_rule(round: Round) -> str:
+    questions = [question for question in round.schema.parsed.questions if question.gold != "none"]
+    rules = []
+    if any(question.type != Type.SCALE for question in questions):
+        rules.append("the majority vote" if round.gold_rule == Round.Rule.MAJORITY else "a model's estimate")
+    for centre in ("mean", "median"):
+        if names := [f"“{question.name}”" for question in questions if question.gold == centre]:
+            rules.append(f"the {centre} for {joined(names)}")
+    return ", and ".join(rules) or "not derived"
 
 
 def _statements(project: Project, validation: Sequence[Row]) -> Iterator[str]:
     if not (stated := Item.objects.of(project).exclude(implied_statement="")).exists():
         return
     extractors = {extractor.name: extractor for extractor in extractors_used(project)}
-    written = Extraction.objects.filter(item__in=stated).exclude(statement="")
+    imported_since = ItemChange.objects.filter(
+        item=OuterRef("item"),
+        field="implied_statement",
+        cause__startswith="Imported",
+        created_at__gt=OuterRef("created_at"),
+    )
+    written = Extraction.objects.filter(~Exists(imported_since), item__in=stated).exclude(statement="")
     origins = []
     for name, number in written.values_list("model").annotate(Count("pk")).order_by("model"):
         how = ""
@@ -141,10 +172,8 @@ def _statements(project: Project, validation: Sequence[Row]) -> Iterator[str]:
     yield f"There are {counted(stated.count(), 'implied statement')}: {joined(origins)}."
     changed, accepted = (sum(row[key] for row in validation) for key in ("changed", "accepted"))
     if changed + accepted:
-        yield (
-            f"Validation settled {changed + accepted:,} items, and changed the statement or message of "
-            f"{changed:,}."
-        )
+        what = f"the statement or message of {changed:,}" if changed else "nothing"
+        yield f"Validation settled {counted(changed + accepted, 'item')}, and changed {what}."
     else:
         yield "They were not validated."
 
@@ -173,9 +202,8 @@ def _generation(evidence: Evidence) -> Iterator[str]:
         for model, made in sorted(by_model.items())
     ]
     items = {output.item_id: output.item.language for output in outputs}
-    answered = _by_language(Counter(items.values()).items())
     yield (
-        f"We analysed {counted(len(outputs), REPLIES)} to {counted(len(items), 'message')} ({answered}), "
+        f"We analysed {counted(len(outputs), REPLIES)} to {_messages(Counter(items.values()))}, "
         f"written by {joined(models, '; ')}."
     )
 
@@ -191,11 +219,8 @@ def _generation(evidence: Evidence) -> Iterator[str]:
     yield f"The conditions were {joined(conditions, '; ' if generated else ', ')}."
     in_force = {output.pk for output in outputs}
     for experiment in ran:
-        if experiment.left_out and not in_force.isdisjoint(experiment.outputs.values_list("pk", flat=True)):
-            reasons = joined(
-                (f"{one['count']:,} for the reason “{one['reason']}”" for one in experiment.left_out), "; "
-            )
-            yield f"The experiment “{experiment.name}” left messages out: {reasons}."
+        if not in_force.isdisjoint(experiment.outputs.values_list("pk", flat=True)):
+            yield from _selection(experiment)
     flags = Counter(flag for output in outputs for flag in output.flags)
     if raised := [f"{flags[flag]:,} as “{FLAG_NAMES[flag].lower()}”" for flag in FLAGS if flags[flag]]:
         yield f"Automatic checks flagged {joined(raised)}; these were kept."
@@ -203,6 +228,21 @@ def _generation(evidence: Evidence) -> Iterator[str]:
         yield (
             f"We left out {counted(len(evidence.stale), REPLIES)} whose message or labels had changed since."
         )
+
+
+def _selection(experiment: Experiment) -> Iterator[str]:
+    chosen, name = experiment.selection, f"experiment “{experiment.name}”"
+    if ids := chosen.get("ids"):
+        yield f"The {name} was limited to a list of {counted(len(set(ids)), 'id')}."
+    if experiment.left_out:
+        reasons = (f"{one['count']:,} for the reason “{one['reason']}”" for one in experiment.left_out)
+        yield f"The {name} left messages out: {joined(reasons, '; ')}."
+    opening = "Of those that remained" if experiment.left_out else f"For the {name}"
+    taken = counted(experiment.subjects.count(), "message")
+    if chosen.get("sample"):
+        yield f"{opening} we drew {taken}, stratified by target (seed {chosen['sample_seed']})."
+    elif chosen.get("limit"):
+        yield f"{opening} we took the first {taken}, not a random sample."
 
 
 def _metrics(evidence: Evidence) -> Iterator[str]:
@@ -256,22 +296,24 @@ def _study(source: Source) -> Iterator[str]:
     if choice := choice_in(schema):
         how = "ranked the best" if choice.type == "rank" else "picked the best"
         asked.append("picked the better of each pair" if study.design == Study.Design.PAIRS else how)
-    drawn = _by_language(Counter(str(code) for code, _ in source.units).items())
+    drawn = _messages(Counter(str(code) for code, _ in source.units))
+    texts = len({(code, unit) for (code, _), unit in source.units.items()})
+    repeats = [f"Its tests count each text shown once, which leaves {texts:,}."] * (texts < len(source.units))
     if study.imported_from:
         yield (
             f"The ratings of the study “{round.name}” were collected elsewhere, and imported from "
             f"{study.imported_from}. In it {_raters(round, 'rater')} {joined(asked)}, giving "
-            f"{counted(answers, 'answer')} on {counted(len(source.units), 'message')} ({drawn}), with the "
+            f"{counted(answers, 'answer')} on {drawn}, with the "
             f"replies of {_model(study.model)} in the conditions {joined(study.conditions)}."
         )
-        yield from source.study_notes
+        yield from [*repeats, *source.study_notes]
         return
     made = ", or ".join(sorted(set(map(_settings, source.outputs.values()))))
     yield (
-        f"For the study “{round.name}” we drew a stratified sample of "
-        f"{counted(len(source.units), 'message')} ({drawn}; seed {round.seed}), with the replies of "
-        f"{_model(study.model)} ({made}) in the conditions {joined(study.conditions)}."
+        f"For the study “{round.name}” we drew a stratified sample (seed {round.seed}) of {drawn}, with the "
+        f"replies of {_model(study.model)} ({made}) in the conditions {joined(study.conditions)}."
     )
+    yield from repeats
     if left_out := study.sample.get("left_out"):
         reasons = (f"{sum(one['items'].values()):,} for the reason “{one['reason']}”" for one in left_out)
         yield f"Some could not be drawn: {joined(reasons, '; ')}."
@@ -291,9 +333,11 @@ def _study(source: Source) -> Iterator[str]:
 
 def _analysis(evidence: Evidence, tables: Tables, labels: Sequence[Row]) -> Iterator[str]:
     if tests := tables["tests"]:
-        families: dict[str, dict[str, None]] = defaultdict(dict)
+        used_in: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
         for test in tests:
-            families[test["family"]][f"{test['a']}–{test['b']}"] = None
+            place = tuple(test[key] for key in ("source", "round", "language", "model", "family"))
+            used_in[place][f"{test['a']}–{test['b']}"] = None
+        families = {frozenset(family): family for family in used_in.values()}
         ways = {
             "exact": "from all sign flips for up to 50 messages",
             "normal": "from the normal approximation, corrected for ties, for more than 50 messages",

@@ -8,7 +8,7 @@ from counterscope import measures
 from evaluation.comparisons.pairing import Group
 from evaluation.judges.stored import rates_own
 from evaluation.report.scores import Row, tests_of
-from evaluation.sources import OVERALL, Evidence, Source
+from evaluation.sources import Evidence, Source
 
 WITHOUT_OWN = "without own judge"
 
@@ -37,7 +37,7 @@ def effects(evidence: Evidence) -> tuple[list[Row], list[Row]]:
         if rest := others.get((language, model)):
             heading = source.heading | {"subset": WITHOUT_OWN} | where
             tests += [heading | test for test in tests_of(source, rest, group.conditions())]
-        for name in [OVERALL] if OVERALL in source.measures else source.measures:
+        for name in [name for name, one in source.measures.items() if one.parts] or source.measures:
             at_home = _leads(group, name, own[model], set())
             abroad = [
                 _leads(other, name, own[model], own.get(cell[1], set()))

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from statistics import fmean
 from typing import Any
 
+from annotator.models import Item
 from counterscope import measures
 from counterscope.measures.result import sentences
 from counterscope.tables.scores import ScoreRow
@@ -14,7 +15,8 @@ from evaluation.comparisons.pairing import Group
 from evaluation.report.agreement import shared_scales, whole_scores
 from evaluation.report.scores import Row
 from evaluation.results import Bounds, within_bounds
-from evaluation.sources import OVERALL, Evidence, Place, Source, averaged, place_of_row, scales_in
+from evaluation.sources import OVERALL, Evidence, Place, Source, averaged, place_of_row
+from evaluation.study_sample import drawable
 
 # How far a judge may trail a person and still be worth it: the dearer the person, the further.
 EPSILONS = {"experts": 0.2, "skilled": 0.15, "crowd": 0.1}
@@ -52,16 +54,15 @@ def prediction_powered(evidence: Evidence, source: Source, judged: Source) -> It
     assert source.study
     if not (names := [scale.name for scale in shared_scales(evidence, source)]):
         return
-    ours, theirs = (
-        averaged(scales_in(one.parsed)) for one in (source.study.round.schema, evidence.panel[0].schema)
-    )
+    ours, theirs = (averaged(one.parsed) for one in (source.study.round.schema, evidence.panel[0].schema))
     names += [OVERALL] if ours and set(ours) == set(theirs) <= set(names) else []
     # Where the rated replies have been replaced, they are no sample of those that the judges scored.
     conditions = [
         name for name in source.conditions if name in judged.conditions and name not in source.replaced
     ]
+    items = drawable(source.study, list({output.item for output in evidence.outputs}))
     for (language, model), people in source.groups().items():
-        pool = _pool(evidence, source, language, model, conditions)
+        pool = _pool(evidence, source, items, language, conditions)
         inside = [row for row in judged.rows if row.language == language and row.condition in conditions]
         outside = [row for row in evidence.judges.rows if place_of_row(row) in pool]
         if not inside:
@@ -94,16 +95,14 @@ def prediction_powered(evidence: Evidence, source: Source, judged: Source) -> It
 
 
 def _pool(
-    evidence: Evidence, source: Source, language: str | None, model: str, conditions: list[str]
+    evidence: Evidence, source: Source, items: Sequence[Item], language: str | None, conditions: list[str]
 ) -> set[Place]:
     """The replies to messages that could have been drawn, having one in every condition, and were not."""
+    assert source.study
     drawn = {unit for key, unit in source.units.items() if key[0] == language}
-    items = [
-        item
-        for (code, item), unit in evidence.units.items()
-        if code == language and (code, item) not in source.units and unit not in drawn
-    ]
-    sets = ([(language, model, item, name) for name in conditions] for item in items)
+    keys = [(language, item.key) for item in items if item.language == language]
+    others = [key[1] for key in keys if key not in source.units and evidence.units[key] not in drawn]
+    sets = ([(language, source.study.model, item, name) for name in conditions] for item in others)
     return {
         place for places in sets if all(one in evidence.judges.outputs for one in places) for place in places
     }

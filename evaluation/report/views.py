@@ -12,6 +12,7 @@ from counterscope.core.access import Request, project_view
 from counterscope.core.charts import interval_chart
 from counterscope.core.models import Project, State
 from evaluation import figures, results
+from evaluation.judges import stored as judged
 from evaluation.models import Study
 from evaluation.report import downloads, pieces, stored
 from evaluation.report.stand_in import EPSILONS, USUAL_RATERS
@@ -24,9 +25,10 @@ def report(request: Request, project: Project) -> HttpResponse:
         stored.request_report(project, request.user, request.POST.get("raters", USUAL_RATERS))
         return redirect(request.path)
     found, job = stored.latest(project), stored.latest_job(project)
+    compared = Study.objects.filter(round__project=project).exists() and judged.panel(project)
     context: dict[str, Any] = {
         "job": job if job and job.state != State.DONE else None,
-        "epsilons": EPSILONS if Study.objects.filter(round__project=project).exists() else None,
+        "epsilons": EPSILONS if compared else None,
         "raters": json.loads(pieces.read(found, pieces.SUMMARY))["raters"] if found else USUAL_RATERS,
     }
     if found:

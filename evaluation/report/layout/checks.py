@@ -43,7 +43,8 @@ def _adjusted(sheet: Sheet, tests: list[Row], key: str, title: str, *, detail: b
     def note(test: Row) -> str | None:
         adjusted = test["length_adjusted"]
         if adjusted["extrapolated"] and adjusted["p"] is not None:
-            return EXTRAPOLATED + (" A-long is the better check." if test["b"].upper() in CONTROL_OF else "")
+            control = sheet.tests.control(test)
+            return EXTRAPOLATED + (f" {control['a']} is the better check." if control else "")
         return adjusted["note"]
 
     return grid(
@@ -128,7 +129,7 @@ def unflagged(sheet: Sheet) -> Section:
             source,
             UNFLAGGED,
             f"{sheet.key(source)}-unflagged",
-            f"{title_of(source)} without them: every test",
+            f"{title_of(source)} without faulty replies: every test",
         )
         for source in sheet.report["sources"]
     ]

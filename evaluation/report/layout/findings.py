@@ -1,6 +1,6 @@
 """The significant contrasts, each with the reasons to doubt it."""
 
-from counterscope.core.formats import counted, p_value
+from counterscope.core.formats import p_value
 from counterscope.core.grids import Grid
 from evaluation.report.cautions import CONTROL_OF, direction
 from evaluation.report.layout.parts import HEAD_TO_HEAD, Section, Sheet, contrast, grid, headline, title_of
@@ -20,7 +20,7 @@ def section(sheet: Sheet) -> Section:
         tests = [
             test
             for test in sheet.of(source, "tests", subset=ALL)
-            if test["metric"] in shown and test["a"].upper() not in CONTROLS and test["p"] is not None
+            if test["metric"] in shown and test["p"] is not None and not _is_check(test)
         ]
         if not tests:
             continue
@@ -30,20 +30,27 @@ def section(sheet: Sheet) -> Section:
     return Section("findings", "Findings", blocks=[*blocks], paragraphs=summaries)
 
 
+def _is_check(test: Row) -> bool:
+    """It shows as a caution on the contrast that it checks."""
+    return test["family"] == "controls" and test["a"].upper() in CONTROLS
+
+
 def _summary(source: Row, tests: list[Row], found: list[Row]) -> str:
     measures = ", ".join(source["measures"][name]["label"] for name in headline(source))
     opening = f"{title_of(source)} ({measures}): "
+    alone, among = len(tests) == 1, f"of {len(tests):,} contrasts"
     if not found:
+        verdict = "the one contrast is not" if alone else f"none {among} is"
         plan = f"As planned: {said[0].lower()}{said[1:]}" if (said := source["detectable"]) else ""
         return (
-            f"{opening}none of {counted(len(tests), 'contrast')} is significant. That does not show that the "
+            f"{opening}{verdict} significant. That does not show that the "
             f"conditions are equal; the intervals say how far they may differ. {plan}"
         ).strip()
     doubted = sum(bool(test["cautions"]) for test in found)
-    return (
-        f"{opening}{len(found):,} of {counted(len(tests), 'contrast')} {'is' if len(found) == 1 else 'are'} "
-        f"significant after correction{f', {doubted:,} of them with reason for caution' if doubted else ''}."
-    )
+    which = "the one contrast" if alone else f"{len(found):,} {among}"
+    verb, some = ("is", "") if len(found) == 1 else ("are", f"{doubted:,} of them ")
+    caution = f", {some}with reason for caution" if doubted else ""
+    return f"{opening}{which} {verb} significant after correction{caution}."
 
 
 def _found(sheet: Sheet, source: Row, tests: list[Row], detail: bool) -> Grid:

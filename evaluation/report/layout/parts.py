@@ -107,7 +107,8 @@ def slug(name: str) -> str:
 def headline(source: Row) -> list[str]:
     """The measures that a reader looks at first: all but length, and the scales that Overall stands for."""
     found = source["measures"]
-    if OVERALL in found:
+    # Reports that were stored before measures had `parts` lack them.
+    if OVERALL in found and found[OVERALL].get("parts", source["source"] != "metrics"):
         return [
             name for name, one in found.items() if name == OVERALL or one["is_share"] or one["better"] < 1
         ]
