@@ -1,10 +1,13 @@
 import csv
+import gc
 import inspect
 import io
 
 import pytest
 
 from tests import team
+
+LONG = ("access", "browser", "faults", "upgrades", "workers")
 
 
 def pytest_addoption(parser):
@@ -13,14 +16,26 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     def on_database(item):
         uses = {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
         model = "models" in item.fixturenames or "needs.model(" in inspect.getsource(item.function)
-        return uses and not model and item.path.parent.name != "browser"
+        return (
+            uses and not model and item.path.parent.name != "browser" and not item.get_closest_marker("once")
+        )
 
     if config.getoption("--database-only"):
         items[:] = filter(on_database, items)
+    # One process takes a whole file, or all the tests that share the faults' sites. Long ones go first.
+    for item in items:
+        shared = item.path.parent if item.path.parent.name == "faults" else item.path
+        item.add_marker(pytest.mark.xdist_group(f"{shared.parent.name}.{shared.stem}"))
+    items.sort(key=lambda item: item.path.parent.name not in LONG)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would go through all the libraries
 
 
 @pytest.fixture

@@ -1,15 +1,18 @@
 """Real processes for tests: the site, PostgreSQL and Redis, on free loopback ports and stopped by pid."""
 
+import atexit
 import json
 import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from tests import needs
@@ -70,6 +73,17 @@ def kill_family(pid):
     wait_until_gone(pids)
 
 
+@cache
+def _empty_database():
+    """A SQLite file with every table. Migrating takes longer than most tests."""
+    home = Path(tempfile.mkdtemp(prefix="counterscope-migrated-"))
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
+    Site(home).command("migrate")
+    with closing(sqlite3.connect(home / "counterscope.sqlite3")) as data:
+        data.execute("VACUUM INTO ?", [str(home / "empty")])
+    return home / "empty"
+
+
 class Site:
     """`counterscope serve` with data of its own. As a context manager it starts, and stops all it ran."""
 
@@ -85,10 +99,16 @@ class Site:
         self._log.touch()
 
     def __enter__(self):
-        return self.start()
+        return self.migrated().start()
 
     def __exit__(self, *_):
         self.close()
+
+    def migrated(self):
+        """Spare a new site on SQLite its migrations."""
+        if "DATABASE_URL" not in self.env and not (self.home / "counterscope.sqlite3").exists():
+            shutil.copy(_empty_database(), self.home / "counterscope.sqlite3")
+        return self
 
     def close(self):
         """Stop `serve` and whatever was spawned."""

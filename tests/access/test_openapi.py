@@ -10,7 +10,7 @@ import pytest
 import schemathesis
 from django.core import signals
 from django.core.handlers.wsgi import WSGIHandler
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 from hypothesis import HealthCheck, Phase, given, settings
@@ -31,6 +31,7 @@ from tests.access.table import TABLE
 from tests.access.visitors import ADMINISTRATOR, NOBODY, holds_a_file, undone
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
+FEW = 3, [GenerationMode.POSITIVE]
 NOT_OPERATIONS = {"api/v1/schema/", "api/v1/docs/"}
 ROUTES = [route for route in TABLE if route.startswith("api/") and route not in NOT_OPERATIONS]
 # What every route refuses alike, such as NUL, is in tests/api/test_conventions.py.
@@ -166,7 +167,7 @@ def fuzz(send, act, operation, working, examples, modes):
 @pytest.mark.parametrize(
     "effort",
     [
-        pytest.param((3, [GenerationMode.POSITIVE]), id="few"),
+        pytest.param(FEW, id="few"),
         pytest.param((12, list(GenerationMode)), id="many", marks=pytest.mark.slow),
     ],
 )
@@ -175,7 +176,8 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(site, described, sen
     fuzzed = set()
     for act, operation, working in acts_of(site, described, route):
         assert send(working(), act).status_code == act.status
-        if act.method not in fuzzed:
+        # PostgreSQL refuses more values than SQLite, so the few are tried there alone.
+        if act.method not in fuzzed and (connection.vendor == "postgresql" or effort != FEW):
             fuzzed.add(act.method)
             fuzz(send, act, operation, working, *effort)
 

@@ -112,7 +112,7 @@ def test_a_million_items_move_in_bounded_memory(new_site):
     assert query(last, "SELECT count(*), sum(answers) FROM annotator_task") == [(1_000_000, 300_000)]
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("kind", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def test_older_data_is_upgraded_in_place_or_from_its_backup_and_newer_data_is_refused(kind, new_site):
     old, new = new_site(kind), new_site(kind)
     old.command("migrate", "core", "0001")

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import pytest
 from redis import Redis
 
 from tests import services
@@ -33,6 +34,7 @@ def test_an_experiment_survives_a_killed_worker_with_each_output_once(tmp_path, 
             assert {victim, scenes.pid_of(finisher)} == pair
 
 
+@pytest.mark.slow
 def test_a_worker_waits_for_its_services_and_hands_back_on_sigterm(tmp_path, tiny_model):
     database_port, redis_port = services.free_port(), services.free_port()
     env = {

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import closing
 
 import httpx
 import pytest
@@ -67,7 +68,8 @@ def test_serve_restarts_its_children_and_none_outlives_it(tmp_path):
 
 
 def test_a_new_site_is_empty_and_its_setup_link_works_once(tmp_path):
-    with Site(tmp_path, workers=False) as site, httpx.Client(trust_env=False, timeout=60) as browser:
+    site = Site(tmp_path, workers=False)
+    with closing(site.start()), httpx.Client(trust_env=False, timeout=60) as browser:
         assert scenes.query(site, "SELECT id FROM core_project UNION SELECT id FROM core_user") == []
         token = re.search(r'csrfmiddlewaretoken" value="(\w+)', browser.get(site.setup_url).text)[1]
         form = {"username": "ana", "password1": "plum kettle 9", "password2": "plum kettle 9"}
@@ -80,7 +82,7 @@ def test_a_new_site_is_empty_and_its_setup_link_works_once(tmp_path):
 
 def test_a_busy_port_is_refused(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = Site(tmp_path).run("serve", "--port", taken.getsockname()[1])
+        result = Site(tmp_path).migrated().run("serve", "--port", taken.getsockname()[1])
     assert result.returncode == 1
     assert "Address already in use. Choose another --host or --port." in result.stderr
 
@@ -104,7 +106,7 @@ def test_a_wrong_address_gets_one_line_without_its_password(tmp_path, name, valu
 
 def test_the_web_process_never_imports_a_model_library(tmp_path):
     """Every view is loaded, and the pages that plan an experiment are drawn."""
-    site = Site(tmp_path)
+    site = Site(tmp_path).migrated()
     script = """
 import sys
 from counterscope_site.wsgi import application
