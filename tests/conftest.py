@@ -21,9 +21,8 @@ def pytest_collection_modifyitems(config, items):
     def on_database(item):
         uses = {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
         model = "models" in item.fixturenames or "needs.model(" in inspect.getsource(item.function)
-        return (
-            uses and not model and item.path.parent.name != "browser" and not item.get_closest_marker("once")
-        )
+        once = item.path.parent.name == "browser" or item.get_closest_marker("once")
+        return uses and not model and not once
 
     if config.getoption("--database-only"):
         items[:] = filter(on_database, items)
