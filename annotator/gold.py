@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, When
 
 from annotator import estimates, gold_rule
 from annotator.gold_rule import Source
@@ -91,6 +91,15 @@ def main_rounds(project: Project) -> QuerySet[Round]:
     return Round.objects.of(project).filter(kind=Round.Kind.MAIN)
 
 
+def precedence() -> Case:
+    """Of an item's gold in several rounds, that with the highest holds.
+
+    It is the latest round's, but a task that was closed with no answers and no ruling yields to earlier ones.
+    """
+    heard = Q(task__answers__gt=0) | Exists(Decision.objects.filter(task=OuterRef("task")))
+    return Case(When(heard, then=F("round")), default=-F("round"))
+
+
 def rounds_compete(project: Project) -> bool:
     """Whether main rounds asked different questions, or some item has been decided in more than one."""
     rounds = list(main_rounds(project))
@@ -133,7 +142,7 @@ def gold_of(project: Project, items: Iterable[Item], round: Round | None = None)
     for ids in batches(found):
         rows = Gold.objects.filter(task__item__in=ids, task__round__in=rounds)
         rows = rows.select_related("task", "decision__rater")
-        for row in rows.order_by("round", "pk"):
+        for row in rows.order_by(precedence(), "pk"):
             if found[row.task.item_id].round_id != row.round_id:
                 found[row.task.item_id] = ItemGold(row.round_id)
             found[row.task.item_id].rows[row.question] = row
@@ -163,7 +172,7 @@ def gold_labels(
     found, old_fits = {}, set(filter(estimates.is_outdated, rounds))
     for batch in batches(ids):
         rows = Gold.objects.filter(task__item__in=batch, task__round__in=rounds, question=question)
-        columns = rows.order_by("round").values_list("task__item", "round", "source", "value", "stale")
+        columns = rows.order_by(precedence()).values_list("task__item", "round", "source", "value", "stale")
         for item, round_id, source, value, stale in columns:
             old_fit = round_id in old_fits and source in estimates.MODELS
             found[item] = Label(round_id, source, value, stale or old_fit)

@@ -1,5 +1,6 @@
 """Finding items: by the id in a user's file, or by search and filters."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -125,9 +126,7 @@ def search(
     if round:
         items = items.filter(has(Task, Q(part=0), ""))
     if label:
-        question, _, value = label.partition("=")
-        chosen = Q(value__icontains=f'"{value}"') | Q(value=value)
-        items = items.filter(has(Gold, Q(chosen, question=question)))
+        items = items.filter(has(Gold, _labelled(label) & (Q() if round else _holds(project))))
     if show == "conflicting":
         mains = Round.objects.filter(pk=round) if round else gold.main_rounds(project)
         ids = [pk for main in mains for group in twins.conflicting(main) for pk in group]
@@ -137,6 +136,23 @@ def search(
     if show == "no_statement":
         return items.filter(implied_statement="")
     return items.filter(has(*MARKED[show])) if show else items
+
+
+def _labelled(label: str) -> Q:
+    question, _, value = label.partition("=")
+    # In a list, SQLite has what is not ASCII as escapes, and PostgreSQL as it is.
+    spelt = sorted({json.dumps(value), json.dumps(value, ensure_ascii=False)})
+    return Q(question=question) & Q(*(Q(value__icontains=one) for one in spelt), value=value, _connector=Q.OR)
+
+
+def _holds(project: Project) -> Q:
+    """For a query on gold: the rows that `gold.gold_of` gives."""
+    mains = list(gold.main_rounds(project).values_list("pk", flat=True))
+    if len(mains) < 2:
+        return Q(task__round__in=mains)
+    rivals = Gold.objects.filter(task__item=OuterRef("task__item"), task__round__in=mains)
+    first = rivals.annotate(precedence=gold.precedence()).order_by("-precedence").values("round")[:1]
+    return Q(task__round=Subquery(first))
 
 
 def search_among_few(project: Project, most: int, **asked: Any) -> QuerySet[Item] | None:

@@ -73,14 +73,14 @@ def settled(
     rows = Gold.objects.filter(round__in=rounds_asking(project, question, option), question=question)
     rows = rows.filter(task__language=language) if language else rows
     rows = rows if items is None else rows.filter(task__item__in=items)
-    columns = ("task__item", "task__item__twin_key", "round", "value", "source", "stale")
+    columns = ("task__item", "task__item__twin_key", "round", "value", "source", "stale", gold.precedence())
     latest: dict[int, tuple[Any, ...]] = {}
     for row in rows.order_by().values_list(*columns).iterator(10_000):
-        if row[0] not in latest or row[2] > latest[row[0]][2]:
+        if row[0] not in latest or row[-1] > latest[row[0]][-1]:
             latest[row[0]] = row
     modelled = {row[2] for row in latest.values() if row[4] in estimates.MODELS}
     old_fits, found = set(filter(estimates.is_outdated, modelled)), Settled()
-    for item, text, round, value, source, stale in latest.values():
+    for item, text, round, value, source, stale, _ in latest.values():
         if source == Source.PENDING:
             found.left_out[PENDING] += 1
         elif stale or (round in old_fits and source in estimates.MODELS):
