@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from annotator.edits import settle_and_apply
 from annotator.models import Assignment, Round, Seat, Vote
-from annotator.slots import Slots
+from annotator.slots import Slots, counted_selves
 from annotator.training import marking, tries
 from annotator.values import clean, clean_text
 from annotator.votes import votes_of
@@ -32,10 +32,11 @@ ANSWER = (
 
 
 @prepared
-def _standing_now(round_id: int, rater_id: int) -> QuerySet[Round, tuple[str, bool]]:
-    """The round's status, and whether the rater is left out of it."""
+def _standing_now(round_id: int, task_id: int, rater_id: int) -> QuerySet[Round, tuple[str, bool, bool]]:
+    """The round's status, whether the rater is left out of it, and whether they have answered as another."""
     out = Seat.objects.filter(round=round_id, rater=rater_id).exclude(left_out="")
-    return Round.objects.filter(pk=round_id).values_list("status", Exists(out))
+    twice = counted_selves(task_id, rater_id)
+    return Round.objects.filter(pk=round_id).values_list("status", Exists(out), Exists(twice))
 
 
 @transaction.atomic
@@ -72,7 +73,7 @@ def answer(
             _("This answer has been changed since you opened it, perhaps in another tab."),
             code="stale_revision",
         )
-    ((status, left_out),) = _standing_now(round.pk, assignment.rater_id)
+    ((status, left_out, twice),) = _standing_now(round.pk, assignment.task_id, assignment.rater_id)
     closed = status == Round.Status.CLOSED
     if round.is_training:
         tries.require_changeable(round, assignment, closed)
@@ -87,7 +88,8 @@ def answer(
     assignment.values, (assignment.comment, assignment.flagged) = values, remarks
     # One that counts goes on doing so, until the lead's decision reaches its task.
     aside = assignment.state == State.LEFT_OUT
-    counts = not closed and not aside and (was_counted or not left_out) and slots.take(assignment)
+    barred = left_out or (twice and not slots.task.posed_in)
+    counts = not closed and not aside and (was_counted or not barred) and slots.take(assignment)
     assignment.slot = assignment.slot if counts else None
     _record(assignment, State.ANSWERED if counts else State.LEFT_OUT if aside else State.SURPLUS)
     if counts:

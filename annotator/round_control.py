@@ -48,7 +48,9 @@ def count_surplus(round: Round, tasks: QuerySet[Task]) -> None:
         with transaction.atomic():
             task_slots = slots.Slots.lock(task_id)
             assignment = task_slots.by_rater[rater_id]
-            if assignment.state == State.SURPLUS and task_slots.take(assignment):
+            if assignment.state != State.SURPLUS or task_slots.would_vote_twice(assignment):
+                continue
+            if task_slots.take(assignment):
                 assignment.state = State.ANSWERED
                 assignment.save()
                 answers.count(round, task_slots, assignment)
@@ -87,7 +89,8 @@ def _asked_of_all(tasks: QuerySet[Task], people: list[int]) -> QuerySet[Task]:
 
 def close_short(round: Round, language: str, tick: Tick = unwatched) -> int:
     """Decide the stranded tasks on the answers that they have."""
-    count_surplus(round, Task.objects.filter(pk__in=stranded(round, language).values("pk")))
+    if round.status != Round.Status.CLOSED:
+        count_surplus(round, Task.objects.filter(pk__in=stranded(round, language).values("pk")))
     return _mark_short(round, stranded(round, language), True, tick)
 
 

@@ -94,7 +94,7 @@ def steer(round: Round, action: str, language: str, tick: Tick = unwatched) -> s
 
 
 def takes_long(round: Round, action: str) -> bool:
-    reopens = round.status == Round.Status.CLOSED and action in ("open", "pause")
+    reopens = round.status == Round.Status.CLOSED and action == "open"
     if reopens and counts.project_is_large(round.project):
         return True
     return (reopens or action in SHORT_ACTIONS) and counts.round_is_large(round)
@@ -102,6 +102,8 @@ def takes_long(round: Round, action: str) -> bool:
 
 def steer_now_or_later(round: Round, action: str, language: str, by: User) -> str | Job:
     """What came of it, or the job if it takes long."""
+    if action == "pause" and round.status == Round.Status.CLOSED:
+        raise Conflict(f"“{round.name}” is closed. Reopen it first.", code="round_closed")
     if takes_long(round, action):
         return start_steering(round, action, language, by)
     said = steer(round, action, language)

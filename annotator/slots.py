@@ -3,13 +3,16 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, Concat, Upper
 from django.utils import timezone
 
-from annotator.models import Assignment, Seat, Task
+from annotator.models import Assignment, Rater, Seat, Task
 from counterscope.core.prepared import prepared, update
 
 State = Assignment.State
+# The same for the raters who are one person: namesakes, or a participant who came by several links.
+PERSON = Coalesce("participant__external_id", Concat(Value("named "), Upper("name")))
 
 
 def locked_tasks(ids: Iterable[int]) -> QuerySet[Task]:
@@ -23,6 +26,13 @@ _locked = prepared(locked_tasks)
 @prepared
 def _assignments_on(task_id: int) -> QuerySet[Assignment]:
     return Assignment.objects.filter(task=task_id)
+
+
+def counted_selves(task_id: int, rater_id: int) -> QuerySet[Rater]:
+    """The other raters as whom this person already has an answer that counts on the task."""
+    person = Subquery(Rater.objects.filter(pk=rater_id).values_list(PERSON))
+    counted = Rater.objects.filter(assignments__task=task_id, assignments__state=State.ANSWERED)
+    return counted.alias(person=PERSON).filter(person=person).exclude(pk=rater_id)
 
 
 class Slots:
@@ -56,6 +66,9 @@ class Slots:
             assignment.slot = next((n for n in range(self.task.overlap) if n not in used), None)
             assignment.overlap = self.task.overlap
         return assignment.slot is not None
+
+    def would_vote_twice(self, assignment: Assignment) -> bool:
+        return not self.task.posed_in and counted_selves(self.task.pk, assignment.rater_id).exists()
 
     def expire(self, assignment: Assignment) -> None:
         assignment.state, assignment.slot = State.EXPIRED, None

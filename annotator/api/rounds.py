@@ -14,7 +14,7 @@ from annotator.models import Rater, Round
 from counterscope.core.api import body_of, page_of, project_of, replies, user_of
 from counterscope.core.api_jobs import JobSerializer, accepted
 from counterscope.core.models import Job, Role
-from counterscope.errors import Conflict, InputError
+from counterscope.errors import InputError
 
 
 class RoundSerializer(serializers.ModelSerializer):
@@ -163,8 +163,6 @@ def _steering(action: str, about: str, operation_id: str) -> type[APIView]:
             if shape and language not in round.languages:
                 known = ", ".join(round.languages)
                 raise InputError(f"language: the round's languages are {known}.", field="language")
-            if action == "pause" and round.status == Round.Status.CLOSED:
-                raise Conflict(f"“{round.name}” is closed. Reopen it first.", code="round_closed")
             done = round_jobs.steer_now_or_later(round, action, language, user_of(request))
             if isinstance(done, Job):
                 return accepted(done)

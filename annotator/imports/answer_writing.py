@@ -12,7 +12,7 @@ from annotator import rounds
 from annotator.edits import settle_and_apply
 from annotator.imports.staging import step_kind
 from annotator.models import Assignment, Import, Item, Rater, Revision, Round, Task, Vote
-from annotator.slots import Slots, locked_tasks
+from annotator.slots import PERSON, Slots, locked_tasks
 from annotator.values import Values
 from annotator.votes import votes_of
 
@@ -50,6 +50,7 @@ def _raters(round: Round, answers: Sequence[Given]) -> dict[tuple[str, str], int
 def write(round: Round, answers: Sequence[Given], *, keep_all: bool) -> Counter[str]:
     """With `keep_all`, a task grows to hold every answer; otherwise those past its overlap are surplus.
 
+    The answer of someone who has already voted as another rater is always surplus.
     An answer is `overtaken`, and left out, if its rater has answered the item since the file was checked.
     """
     by_item: dict[int, list[Given]] = defaultdict(list)
@@ -59,21 +60,25 @@ def write(round: Round, answers: Sequence[Given], *, keep_all: bool) -> Counter[
     items = Item.objects.in_bulk(by_item)
     rounds.add_tasks(round, [items[pk] for pk in by_item])
     locked = Slots.lock_many(round.tasks.filter(item__in=by_item).values_list("pk", flat=True))
-    written = []
+    met = {*raters.values(), *(pk for slots in locked for pk in slots.by_rater)}
+    person, written = dict(Rater.objects.filter(pk__in=met).values_list("pk", PERSON)), []
     for slots in locked:
         task, digest = slots.task, slots.task.text_digest
         given = {raters[answer.kind, answer.name]: answer for answer in by_item[task.item_id]}
         given = {
             pk: given[pk] for pk in given if pk not in slots.by_rater or not slots.by_rater[pk].has_answer
         }
+        voted = {person[pk] for pk, one in slots.by_rater.items() if one.counted}
         if keep_all:
-            task.overlap = max(task.overlap, task.answers + len(given))
+            task.overlap = max(task.overlap, task.answers + len({person[pk] for pk in given} - voted))
             was_short, task.closed_short = task.closed_short, False
         for rater, answer in given.items():
             one = slots.by_rater.get(rater) or Assignment(
                 round=round, task=task, rater_id=rater, overlap=task.overlap
             )
-            one.state = State.ANSWERED if slots.take(one) else State.SURPLUS
+            counts = person[rater] not in voted and slots.take(one)
+            one.state, one.slot = (State.ANSWERED, one.slot) if counts else (State.SURPLUS, None)
+            voted.add(person[rater])
             one.values, one.comment, one.flagged = answer.values, answer.comment, answer.flagged
             one.suggested = one.suggested or ({} if answer.suggested else None)
             one.text_digest, one.guidelines_id = digest, round.guidelines_id

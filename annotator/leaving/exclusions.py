@@ -151,9 +151,10 @@ def _put_back(round: Round, locked: Sequence[Slots], rater: Rater) -> list[Slots
         task, theirs = slots.task, slots.by_rater[rater.pk]
         was_short, task.closed_short = task.closed_short, False
         leases = [one for one in slots.by_rater.values() if one.state == State.OPEN]
-        if not slots.take(theirs) and leases:
+        once = not slots.would_vote_twice(theirs)
+        if once and not slots.take(theirs) and leases:
             slots.expire(max(leases, key=lambda one: one.pk))
-        theirs.state = State.ANSWERED if slots.take(theirs) else State.SURPLUS
+        theirs.state = State.ANSWERED if once and slots.take(theirs) else State.SURPLUS
         theirs.save(update_fields=["state", "slot", "overlap"])
         task.closed_short = was_short and slots.recount().answers < task.overlap
         slots.save()

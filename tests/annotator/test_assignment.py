@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from django.db import IntegrityError, connection, transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from annotator import answers, assignment, desks, progress, round_control, rounds
@@ -204,3 +205,15 @@ def test_an_edit_under_way_does_not_land_in_a_round_that_has_just_closed(project
     round_control.set_status(round, "closed")
     with pytest.raises(Conflict, match="closed"):
         answers.answer(desk.round, held, yes())
+
+
+def test_neither_closing_short_nor_a_stale_pause_counts_an_answer_sent_after_the_close(project, as_lead):
+    team.add_items(project, 1)
+    round = rounds.open_round(project, "main", overlap=1)
+    held = team.take(team.member(project, "ada"), round)
+    round_control.set_status(round, "closed")
+    team.send(held, team.NO)
+    refused = as_lead.post(reverse("steer_round", args=["study", round.pk]), {"action": "pause"})
+    assert refused.status_code == 409
+    assert round_control.close_short(round, "en") == 1
+    assert round.assignments.get().state == "surplus"

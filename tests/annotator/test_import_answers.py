@@ -3,6 +3,8 @@ from django.core.management import CommandError
 
 from annotator import round_control, rounds
 from annotator.assignment import NoTask
+from annotator.imports import answer_writing
+from annotator.leaving import exclusions
 from annotator.models import Gold, Rater, Round, Vote
 from tests import team
 from tests.team import NO, command, command_json, yes
@@ -141,3 +143,22 @@ def test_a_further_rater_on_most_items_takes_no_gold_from_the_rest(csv_file):
     command("import_answers", "study", csv_file(HEADER, *(no(item, r) for item in range(4) for r in "abc")))
     command("import_answers", "study", csv_file(HEADER, *(no(item, "d") for item in range(3))))
     assert sorted(votes for _, _, votes in gold_of("stereotype").values()) == [3, 4, 4, 4]
+
+
+@pytest.mark.parametrize("steps", ["import save", "save import", "save out import back"])
+def test_namesakes_never_both_vote_on_a_task(project, lead, steps):
+    round = rounds.open_round(project, "main", overlap=2)
+    held = team.take(team.member(project, "Eva"), round)
+    given = answer_writing.Given(held.task.item_id, None, "imported", "eva", NO, "", False)
+    for step in steps.split():
+        if step == "import":
+            answer_writing.write(round, [given], keep_all=False)
+        elif step == "save":
+            team.send(held, NO)
+        elif step == "out":
+            exclusions.leave_out(round, held.rater, "A test", lead)
+        else:
+            exclusions.count_again(round, held.rater, lead)
+    round_control.count_surplus(round, round.tasks.all())
+    assert sorted(held.task.assignments.values_list("state", flat=True)) == ["answered", "surplus"]
+    assert round.tasks.get(pk=held.task_id).free == 1 and not Gold.objects.exists()

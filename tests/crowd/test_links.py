@@ -5,7 +5,7 @@ import re
 import pytest
 from django.test import Client
 
-from annotator import progress, round_control, rounds
+from annotator import progress, round_control, rounds, slots
 from annotator.care import consenting, demographics, preferences
 from annotator.crowd import erasure, links
 from annotator.models import Participant, PublicLink, Rater
@@ -131,6 +131,17 @@ def test_an_id_reaches_no_account_and_no_work_under_another_link(link, lead):
     assert "0 answered" in again and client.get(task_url(page)).status_code == 404
     assert outcome(send(client, send(client, again))) == "cut_short"
     assert [task.answers for task in link.round.tasks.all()] == [1] * 4  # no item has their vote twice
+
+
+def test_one_id_by_two_links_votes_once_even_from_a_tab_whose_task_was_taken_back(project):
+    team.add_items(project, 1)
+    round = rounds.open_round(project, "main", overlap=2)
+    first, second = (links.save(PublicLink(round=round), quota=1, most_participants=1) for _ in range(2))
+    tab = enter(first)
+    slots.release(round.assignments.all())
+    send(*enter(second))
+    send(*tab)
+    assert list(round.assignments.order_by("pk").values_list("state", flat=True)) == ["surplus", "answered"]
 
 
 def test_another_browser_resumes_but_neither_reads_nor_changes_what_came_before(project, link):
