@@ -4,6 +4,7 @@ An answer maps each question to its value. A question asked for each candidate m
 ("1", "2", …) to values; a pick is a position, and a ranking a list of them.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -104,6 +105,11 @@ def _settle(
     return allowed[allowed.index(value)]
 
 
+def plain(label: str) -> str:
+    """Without the ".0" that pandas gives whole numbers in a column with a gap."""
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", label.strip())
+
+
 def from_cell(question: Question, cell: str) -> Any:
     """A file's cell as a value: a stored value in any case, or else a label in any language."""
     if question.type == Type.TEXT:
@@ -114,6 +120,10 @@ def from_cell(question: Question, cell: str) -> Any:
         return int(whole) if is_whole else cell
     known = {normal(label): option.value for option in question.options for label in option.label.values()}
     known |= {normal(option.value): option.value for option in question.options}
+
+    def value_of(label: str) -> str:
+        return known.get(normal(label)) or known.get(normal(plain(label)), label)
+
     if question.type == Type.MULTI:
-        return [known.get(normal(part), part.strip()) for part in cell.split("|") if part.strip()]
-    return known.get(normal(cell), cell)
+        return [value_of(part.strip()) for part in cell.split("|") if part.strip()]
+    return value_of(cell)

@@ -256,8 +256,11 @@ def _questions(
             f"have no column. Map them as QUESTION=COLUMN, or remove the columns."
             f" To import some questions alone, name them (--questions).{own_ones}"
         )
-    if lists := [name for name in absent if schema[name].optional and schema[name].type == Type.MULTI]:
+    optional = [schema[name] for name in absent if schema[name].optional]
+    if lists := [one.name for one in optional if one.type == Type.MULTI]:
         reading.notes.append(f"With no column, and so counted as nothing ticked: {listed(lists)}.")
+    if blanks := [one.name for one in optional if one.type != Type.MULTI and one.gold != "none"]:
+        reading.notes.append(f"With no column, and so counted as votes for no answer: {listed(blanks)}.")
     if ignored:
         reading.notes.append(f"Left out, as no questions of the project: {listed(ignored)}.")
     return schema, questions

@@ -10,6 +10,7 @@ from django.utils.text import slugify
 from annotator.models import Round
 from annotator.schema_editor.versions import is_frozen
 from annotator.schema_files import MOST_POINTS, RESERVED, built_in_names, built_in_source
+from annotator.values import plain
 from counterscope.core.models import Project
 from counterscope.errors import InputError
 from counterscope.tables.columns import normal
@@ -72,7 +73,7 @@ def _kind(cells: list[str], said: str) -> dict[str, Any]:
         low, high = (int(end(map(float, distinct))) for end in (min, max))
         if high - low < MOST_POINTS:
             return {"type": "scale", "min": low, "max": max(high, low + 1)}
-    parts = sorted({part.strip() for cell in distinct for part in cell.split("|")} - {""}, reverse=True)
+    parts = sorted({plain(part) for cell in distinct for part in cell.split("|")} - {""}, reverse=True)
     options = sorted(
         {normal(part): part for part in parts}.values(), key=lambda one: (not one.isdigit(), one)
     )
@@ -90,8 +91,8 @@ def _asked_when(
     found = []
     for parent, question in earlier.items():
         if question["type"] == "choice":
-            asked = {normal(answer.get(parent, "")) for answer in answers if column in answer}
-            unasked = {normal(answer.get(parent, "")) for answer in answers if column not in answer}
+            asked = {normal(plain(answer.get(parent, ""))) for answer in answers if column in answer}
+            unasked = {normal(plain(answer.get(parent, ""))) for answer in answers if column not in answer}
             if "" not in asked and unasked - {""} and not asked & unasked:
                 found.append({question["name"]: [one for one in question["options"] if normal(one) in asked]})
     return found[0] if len(found) == 1 else {}

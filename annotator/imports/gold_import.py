@@ -154,7 +154,10 @@ class _Reading:
         questions = [question for question in self.schema.questions if question.name in self.columns]
         sources = {question.name: self.cell(row, f"{question.name}_source").lower() for question in questions}
         change = _Change(row, task)
-        if not task.decided and set(sources.values()) == {Source.PENDING}:
+        # Closed short with no answers, a task has no source for an optional question.
+        unanswered = not task.answers and not self.cell(row, "raters")
+        no_gold = {Source.PENDING, Source.NONE} if unanswered else {Source.PENDING}
+        if not task.decided and set(sources.values()) <= no_gold:
             return change
         if not task.decided and not (task.answers and self.cell(row, "raters") == str(task.answers)):
             raise InputError(

@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from annotator import gold
 from annotator.edits import change_item
 from annotator.imports.item_rows import items_in, no_text
 from annotator.imports.item_sorting import Fill, New, Sorter, Summary
 from annotator.imports.staging import Staging, complete, staged, step_kind
-from annotator.models import Assignment, Import, Item, ItemChange
+from annotator.models import Assignment, Gold, Import, Item, ItemChange, Rater
 from counterscope.core import bulk
 from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project, User
@@ -131,9 +132,14 @@ def _fill(source: Import, payload: dict[str, Any]) -> Counter[str]:
 
 
 def _give_text(item: Item, text: str, cause: str) -> None:
-    """The answers that came without the text were given on it, so their gold does not go stale."""
+    """The answers and rulings that came without the text were given on it, so they do not go stale."""
     imported = Assignment.objects.filter(task__item=item, text_digest=item.text_digest, leased_at=None)
     imported.update(text_digest=fingerprint(text))
+    ruled = Gold.objects.filter(task__item=item, decision__rater__kind=Rater.Kind.IMPORTED)
+    fresh = list(ruled.filter(stale=False).values_list("decision", flat=True))
     change_item(item, "text", text, cause)
+    for row in ruled.filter(decision__in=fresh).select_related("task__item", "round__schema"):
+        row.task.decisions.filter(pk__in=fresh, question=row.question).update(basis=row.basis)
+        gold.settle(row.round, [row.task])
     item.original_text = ""
     item.save(update_fields=["original_text"])

@@ -4,10 +4,13 @@ import io
 
 import pytest
 
-from annotator import rounds
+from annotator import adjudication, round_control, rounds
 from annotator.imports.answer_import import import_answers
+from annotator.imports.gold_import import import_gold
 from annotator.imports.item_import import import_items
 from annotator.models import Assignment
+from annotator.raters import rater_for
+from counterscope.errors import FileFaults
 from counterscope.tables.reading import read_table
 from counterscope.tables.writing import write_table
 from counterscope_site import exports
@@ -71,3 +74,38 @@ def test_an_optional_list_with_no_column_is_named(db):
     questions = (f"{{name: {name}, type: multi, optional: true, options: [a, b]}}" for name in "xy")
     summary = import_answers(two_projects(*questions)[0], table(("item", "rater", "x"), ("en-0", "ana", "a")))
     assert "counted as nothing ticked: “y”" in summary.sentence()
+
+
+CHOICES = (
+    "{name: x, type: choice, options: [a, b]}",
+    "{name: y, type: choice, optional: true, options: [a, b]}",
+)
+
+
+def test_an_optional_choice_with_no_column_is_named(db):
+    summary = import_answers(two_projects(*CHOICES)[0], table(("item", "rater", "x"), ("en-0", "ana", "a")))
+    assert "counted as votes for no answer: “y”" in summary.sentence()
+
+
+def test_gold_that_was_closed_short_with_no_answers_imports_back(db):
+    project, other = two_projects(*CHOICES)
+    round_control.close_short(rounds.open_round(project, "main"), "en")
+    rounds.open_round(other, "main")
+    assert import_gold(other, exported(project, "gold")).unchanged == 1
+    team.give_gold(project, {"x": "a"}, "second")
+    with pytest.raises(FileFaults, match="Import the answers first"):
+        import_gold(other, exported(project, "gold", "second"))
+
+
+def test_rulings_stay_fresh_when_their_texts_come_last(db, lead):
+    project, other = (
+        team.new_project(slug, f"name: own\nquestions: [{CHOICES[0]}]") for slug in ("one", "two")
+    )
+    team.add_items(project, 1)
+    answers = table(("item", "rater", "language", "x"), ("en-0", "ana", "en", "a"), ("en-0", "bo", "en", "b"))
+    adjudication.decide(import_answers(project, answers).round.gold.get(), rater_for(project, lead), "a")
+    round = import_answers(other, answers, add_items=True).round
+    import_gold(other, exported(project, "gold"))
+    team.add_items(other, 1)
+    row = round.gold.get()
+    assert (row.task.text, row.source, row.stale) == ("Message 0 in en", "adjudicated", False)
