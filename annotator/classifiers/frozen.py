@@ -130,12 +130,12 @@ def groups_of(items: Sequence[Item]) -> list[int]:
     """The same number for items of one thread, for translations, and for duplicate texts.
 
     Items with one `context` count as a thread, with the message that has that text. A context that most
-    items share is a description of the data, and joins nothing.
+    items of a language share is a description of the data, and joins nothing.
     """
     texts = [splits.text_key(item.text) for item in items]
-    contexts = [splits.text_key(item.context) for item in items]
-    shared = Counter(contexts)
-    roots = [context if 2 * shared[context] <= len(items) else "" for context in contexts]
+    contexts = [(item.language, splits.text_key(item.context)) for item in items]
+    shared, sizes = Counter(contexts), Counter(item.language for item in items)
+    roots = [text if shared[code, text] <= max(1, sizes[code] // 2) else "" for code, text in contexts]
     ties = ([getattr(item, name) for item in items] for name in ("thread", "key", "parallel_id"))
     # Each item is two rows, its text and its context, so that a chain of contexts is one group.
     both = splits.join_groups(texts + roots, [*range(len(items))] * 2, *(tie * 2 for tie in ties))

@@ -117,8 +117,9 @@ def _splits(summary: Summary) -> Iterator[str]:
     )
     yield _table(["Split", "Items", *map(language, codes)], rows)
     said = [
-        "Items that share a `parallel_id`, or a text apart from case and spacing, are in one split, as are "
-        f"any that a chain of such links joins. That makes {counted(facts['groups'], 'group')}."
+        "Items that share a `parallel_id` or, without one, an id, or a thread, or a text apart from case, "
+        "spacing and final punctuation, are in one split, as are any that a chain of such links joins. "
+        f"That makes {counted(facts['groups'], 'group')}."
     ]
     if facts["method"] == "seeded":
         shares = joined(f"{share:g}% for {_plain(name)}" for name, share in facts["shares"])

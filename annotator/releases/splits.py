@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, QuerySet
 
-from annotator.edits import twin_key
 from annotator.models import Item
 from annotator.releases.choices import MOST_SPLITS, OWN, USUAL_SHARES, shares_of
-from counterscope.core.bulk import batches
 from counterscope.core.digests import fingerprint
 from counterscope.core.formats import counted
 from counterscope.core.models import Project
 from counterscope.errors import InputError
+from counterscope.measures.splits import text_key
 from counterscope.tables.table import quoted
 
 FOR_THE_REST = "train"
@@ -36,6 +35,27 @@ class Splits:
         return self.names[self.places[np.searchsorted(self.ids, item.pk)]]
 
 
+def _repeats(items: QuerySet[Item]) -> np.ndarray:
+    """The ids of items that share a text, two by two. Their original texts and their contexts count too.
+
+    A context that most items of a language share describes the data, and joins nothing.
+    """
+    general = set()
+    for code, size in items.values_list("language").annotate(Count("pk")):
+        contexts = items.filter(language=code).exclude(context="").values_list("context")
+        shared = contexts.annotate(n=Count("pk")).filter(n__gt=max(1, size // 2))
+        general |= {(code, context) for context, _ in shared}
+    numbers = array("q")
+    rows = items.values_list("pk", "language", "context", "text", "original_text")
+    for pk, code, context, *texts in rows.iterator(2_000):
+        for text in filter(None, texts if (code, context) in general else [*texts, context]):
+            numbers.extend((pk, _hash(text_key(text))))
+    ids, marks = np.asarray(numbers, np.int64).reshape(-1, 2).T
+    order = np.argsort(marks)
+    same = np.flatnonzero(np.diff(marks[order]) == 0)
+    return np.column_stack([ids[order[same]], ids[order[same + 1]]]).ravel()
+
+
 def _groups(project: Project, wanted: np.ndarray) -> np.ndarray:
     """A number for each wanted item, shared along any chain of translations, threads and repeats of a text.
 
@@ -47,28 +67,15 @@ def _groups(project: Project, wanted: np.ndarray) -> np.ndarray:
     items = Item.objects.of(project)
     ids = np.fromiter(items.order_by("pk").values_list("pk", flat=True).iterator(10_000), np.int64)
     ends = array("q")
-    for column in ("twin_key", "parallel_id", "thread"):
+    for column, some in ("key", items.filter(parallel_id="")), ("parallel_id", items), ("thread", items):
         first, shared = 0, None
-        rows = items.exclude(**{column: ""}).order_by(column).values_list("pk", column)
+        rows = some.exclude(**{column: ""}).order_by(column).values_list("pk", column)
         for pk, key in rows.iterator(10_000):
             if key == shared:
                 ends.extend((first, pk))
             else:
                 first, shared = pk, key
-    # A message stays with the repeats of its wording before validation, and with those of its context.
-    # A context that most items share describes the data, and joins nothing.
-    contexts = items.exclude(context="").values_list("context").annotate(n=Count("pk"))
-    general = [text for text, _ in contexts.filter(n__gt=len(ids) // 2)]
-    quoting: dict[str, int] = {}
-    for column, ignored in ("original_text", [""]), ("context", ["", *general]):
-        for pk, text in (
-            items.exclude(**{f"{column}__in": ignored}).values_list("pk", column).iterator(10_000)
-        ):
-            ends.extend((quoting.setdefault(twin_key(text), pk), pk))
-    for keys in batches(quoting):
-        for pk, key in items.filter(twin_key__in=keys).values_list("pk", "twin_key"):
-            ends.extend((quoting[key], pk))
-    links = np.searchsorted(ids, np.asarray(ends, np.int64))
+    links = np.searchsorted(ids, np.concatenate([np.asarray(ends, np.int64), _repeats(items)]))
     graph = coo_array((np.ones(len(links) // 2, bool), (links[::2], links[1::2])), shape=(len(ids), len(ids)))
     numbers = connected_components(graph, directed=False)[1][np.searchsorted(ids, wanted)]
     return np.unique(numbers, return_inverse=True)[1]

@@ -16,6 +16,7 @@ from django.core.management import CommandError
 from django.db import connection
 
 from annotator import adjudication, guidelines, rounds, schema_files
+from annotator.classifiers import frozen
 from annotator.edits import change_item
 from annotator.imports.answer_import import import_answers
 from annotator.leaving import exclusions
@@ -411,3 +412,14 @@ def test_replies_stay_with_the_message_that_is_their_context_unless_most_share_i
     rows += [{"id": f"n{n}", "text": f"Message {n}", "context": "From a forum"} for n in range(5)]
     team.add_rows(project, [row | {"language": "en"} for row in rows])
     assert dealt(project, "train=100")[1]["groups"] == 1 + 1 + 5
+
+
+def test_a_release_keeps_together_what_a_classifiers_split_does(project):
+    rows = [("a", "en", "Go home!"), ("b", "en", "Go home"), ("c", "en", "Hello"), ("c", "es", "Hola")]
+    rows += [(f"n{n}", code, f"{code} {n}") for n in range(4) for code in ("en", "es")]
+    team.add_rows(
+        project,
+        [{"id": key, "language": code, "text": text, "context": f"Forum {code}"} for key, code, text in rows],
+    )
+    assert dealt(project, "train=100")[1]["groups"] == 2 + 4
+    assert len(set(frozen.groups_of(list(Item.objects.all())))) == 2 + 4
