@@ -177,6 +177,8 @@ class Skip(APIView):
     @extend_schema(request=SkipSerializer, responses=replies(AssignmentSerializer))
     def post(self, request: Request, pk: int) -> Response:
         """Pass the task on to someone else."""
-        _, held = desks.own_assignment(user_of(request), pk)
+        desk, held = desks.own_assignment(user_of(request), pk)
         skipped = answers.skip(held, **body_of(request, SkipSerializer, lenient=True))
+        if desk.round.is_training:
+            tries.standing_of(desk)
         return Response(AssignmentSerializer(skipped).data)

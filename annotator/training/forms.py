@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from annotator import answer_form
 from annotator.answer_form import Choice, Layout
@@ -90,7 +91,20 @@ def answer_layout(schema: SchemaVersion, values: Values, replies: int) -> Layout
             field.choices.append(
                 Choice("", "Not marked", checked=not any(one.checked for one in field.choices))
             )
+        elif field.control == "checkbox" and field.question.optional:
+            field.choices.append(Choice("", "Not marked", checked=field.value is None))
     return layout
+
+
+def posted_answer(schema: SchemaVersion, data: QueryDict, replies: int) -> Values:
+    """A list whose only tick is "Not marked" is left out. With no tick, ticking nothing is right."""
+
+    def marked(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: marked(one) for name, one in value.items()}
+        return (list(filter(None, value)) or None) if value and isinstance(value, list) else value
+
+    return marked(answer_form.posted_values(schema.parsed, data, replies))
 
 
 class FileForm(forms.Form):

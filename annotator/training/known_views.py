@@ -6,7 +6,6 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from annotator import answer_form
 from annotator.edits import twin_key
 from annotator.models import Item, KnownItem, SchemaVersion
 from annotator.training import check_results, courses, forms, from_file, from_gold, known, posing
@@ -61,7 +60,7 @@ def new(request: Request, project: Project) -> HttpResponse:
     data, replies = request.POST or None, known.usual_replies(schema)
     subject = forms.SubjectForm(schema, item, replies, data, initial={"use": request.GET.get("use")})
     why = forms.ExplanationForm(schema, data)
-    values = answer_form.posted_values(schema.parsed, request.POST, replies)
+    values = forms.posted_answer(schema, data, replies) if data else {}
     if all([subject.is_valid(), why.is_valid()]):
         with errors_on(subject):
             made = known.add_one(
@@ -89,7 +88,7 @@ def edit(request: Request, project: Project, pk: int) -> HttpResponse:
         why.fields.pop("tolerance", None)
     # By the form that was sent, since someone may have answered while it was being filled in.
     sent = "answered" in request.POST
-    values = answer_form.posted_values(one.schema.parsed, request.POST, replies) if sent else None
+    values = forms.posted_answer(one.schema, request.POST, replies) if sent else None
     if why.is_valid():
         with errors_on(why):
             known.revise(one, values=values, **why.cleaned_data)

@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from django.urls import reverse
 
 from annotator import adjudication, projects, rounds, schema_files
 from annotator.models import KnownItem
@@ -94,3 +97,22 @@ def test_an_answer_is_fixed_once_someone_is_marked_against_it(project, schema):
         known.revise(one, values=NO)
     known.revise(one, values=yes(), explanation="Better put.")
     assert KnownItem.objects.get().explanation == "Better put."
+
+
+def test_the_form_tells_an_unmarked_list_from_one_with_nothing_ticked(db, client):
+    questions = (
+        "{name: x, type: choice, options: [a, b]}, {name: y, type: multi, optional: true, options: [a, b]}"
+    )
+    project = team.new_project(source=f"name: own\nquestions: [{questions}]")
+    client.force_login(team.member(project, "lead", "lead"))
+    (one,) = add_known(project, "training", values={"x": "a"})
+    url = reverse("known_item", args=["study", one.pk])
+
+    def ticks():
+        return re.findall(r'name="q:y" value="(\w*)"[^>]* checked', client.get(url).text)
+
+    def saved(ticked):
+        client.post(url, {"answered": 1, "q:x": "a", "q:y": ticked})
+        return KnownItem.objects.get().values.get("y")
+
+    assert (saved(ticks()), saved(["b", ""]), saved([]), saved(ticks())) == (None, ["b"], [], [])

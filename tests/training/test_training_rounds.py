@@ -84,6 +84,13 @@ def test_the_last_answer_opens_the_gate_at_exactly_the_pass_mark(main, training,
     assert again(ada, training).json()["code"] == "passed"
 
 
+def test_so_does_skipping_the_last(main, training, ada):
+    for _ in range(3):
+        ada.put(ada.next(training).json(), NO)
+    ada.ask("post", f"assignments/{ada.next(training).json()['id']}/skip/")
+    assert ada.next(main).status_code == 200
+
+
 def test_a_second_try_hides_the_first_and_there_is_no_third(project, main, training, ada, boss):
     first = ada.work(training, HALF_RIGHT)
     assert (standing(ada, training)["standing"], refusal(ada, main)) == ("may_retry", "training_required")
