@@ -22,17 +22,18 @@ const store = {
 const draftKey = () => `draft-${form().dataset.draft}`;
 const controls = () => all("input:not([type=hidden]), textarea", form());
 const ticks = (control) => control.type === "radio" || control.type === "checkbox";
+const stateOf = (some) => some.map((control) => (ticks(control) ? control.checked : control.value));
+const setState = (some, state) => some.forEach((control, index) => { control[ticks(control) ? "checked" : "value"] = state[index]; });
 
 function saveDraft() {
-  const state = controls().map((control) => (ticks(control) ? control.checked : control.value));
-  unsaved = !store.set(draftKey(), { revision: form().elements.revision.value, state });
+  unsaved = !store.set(draftKey(), { revision: form().elements.revision.value, state: stateOf(controls()) });
 }
 
 function restoreDraft() {
   const draft = store.get(draftKey());
   if (!draft) return;
   if (draft.revision !== form().elements.revision.value) return store.drop(draftKey());
-  controls().forEach((control, index) => { control[ticks(control) ? "checked" : "value"] = draft.state[index]; });
+  setState(controls(), draft.state);
   if (document.getElementById("comment").value) document.getElementById("remark").hidden = false;
   desk.querySelector(".state").textContent = worded("desk", "restored");
 }

@@ -102,6 +102,8 @@ desk.addEventListener("submit", (event) => {
 // Some questions come before the replies, and stay as they were answered once those have been seen.
 const repliesSeen = () => document.getElementById("replies-seen");
 const holdingBack = () => repliesSeen()?.checked === false;
+// Kept apart from the draft, which a skip drops.
+const firstKey = () => `first-${form().dataset.draft}`;
 
 function stage() {
   if (!repliesSeen()) return;
@@ -124,6 +126,7 @@ function showReplies(event) {
   if (event.type === "click") return form().requestSubmit();
   if (!all("#first input[type=number]").every((input) => input.reportValidity())) return;
   repliesSeen().checked = true;
+  store.set(firstKey(), stateOf(all("#first input")));
   saveDraft();
   stage();
   activate(desk.querySelector("#later .q:not([hidden])"));
@@ -132,11 +135,17 @@ function showReplies(event) {
 desk.addEventListener("submit", (event) => { if (!event.defaultPrevented && holdingBack()) showReplies(event); }, true);
 desk.addEventListener("click", (event) => { if (event.target.closest("#later > summary")) showReplies(event); });
 desk.addEventListener("input", () => { if (holdingBack()) stage(); });
+desk.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  const answered = saving && detail.xhr.status === 200 && detail.requestConfig.parameters.action !== "skip";
+  if (answered && repliesSeen()) store.drop(firstKey());
+});
 
 desk.addEventListener("desk:started", () => {
   if (!inStudy()) return;
+  const given = holdingBack() && store.get(firstKey());
+  if (given) setState(all("#first input"), given);
   stage();
-  if (holdingBack()) activate(unanswered() ?? asked()[0], false);
+  if (given || holdingBack()) activate(unanswered() ?? asked()[0], false);
   tightenParagraphs();
   showOpenings();
   markChosen();
