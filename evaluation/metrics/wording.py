@@ -15,7 +15,7 @@ def described(kind: str, signature: dict[str, Any], languages: Collection[str]) 
         weights = "α = {alpha:g}, β = {beta:g}, γ = {gamma:g}".format(**signature)
         return (
             f"against the reference, as in {libraries} rather than Meteor 1.5 ({weights}), "
-            f"matching {_matches(languages)}, without synonyms"
+            f"matching {_matches(languages)}, and synonyms in no language"
         )
     model = (
         f"{signature['model']} (revision {signature['revision'].removeprefix('sha256:')[:12]}, "

@@ -249,7 +249,9 @@ def _metrics(evidence: Evidence) -> Iterator[str]:
     if not evidence.outputs:
         return
     if signatures := scored.signatures(evidence.project):
-        yield f"We computed {joined(signatures.values(), '; ')}."
+        # The signatures are also the export's `computed_by`, which stays the same from version to version.
+        said = joined(signatures.values(), "; ").replace("and synonyms in no language", "without synonyms")
+        yield f"We computed {said}."
     if (brought := scored.imported(evidence.project)).files:
         origins = (f"{name} from {joined(files)}" for name, files in brought.files.items())
         yield f"These scores were computed elsewhere, and imported: {joined(origins, '; ')}."

@@ -167,7 +167,7 @@ def test_meteor_uses_each_items_language_and_says_so(project):
     assert scores(project, "meteor") == {("es", "A"): 0.9375, ("eu", "A"): 0.25}
     signature = stored.signatures(project)["meteor"]
     assert "rather than Meteor 1.5" in signature
-    assert "stems in Spanish, only exact words in Basque, without synonyms" in signature
+    assert "stems in Spanish, only exact words in Basque, and synonyms in no language" in signature
 
 
 def test_the_same_texts_are_scored_once(study, scripted):

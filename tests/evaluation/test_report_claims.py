@@ -189,6 +189,12 @@ def test_the_methods_on_labels(db):
     assert "vote, and the median for “hostility”" in text and "6 remained undecided" in text
 
 
+def test_the_methods_say_that_meteor_has_no_synonyms(project):
+    add_outputs(project, team.add_items(project, 1, reference="No."), "A")
+    team.command("score", "study", "--metrics", "meteor")
+    assert "stems in English, without synonyms" in said(project)
+
+
 def test_a_statement_imported_later_is_not_the_extractors(project):
     for item in team.add_items(project, 2):
         Extraction.objects.create(item=item, model="m", statement="Drafted")
