@@ -116,8 +116,9 @@ def _splits(summary: Summary) -> Iterator[str]:
         [_plain(one["name"]), one["items"], *map(one["languages"].get, codes)] for one in summary["splits"]
     )
     yield _table(["Split", "Items", *map(language, codes)], rows)
+    by_id = " (or, without one, an id)" * (facts["method"] == "seeded")
     said = [
-        "Items that share a `parallel_id` or, without one, an id, or a thread, or a text apart from case, "
+        f"Items that share a `parallel_id`{by_id}, a thread, or a text apart from case, "
         "spacing and final punctuation, are in one split, as are any that a chain of such links joins. "
         f"That makes {counted(facts['groups'], 'group')}."
     ]

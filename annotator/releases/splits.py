@@ -56,10 +56,11 @@ def _repeats(items: QuerySet[Item]) -> np.ndarray:
     return np.column_stack([ids[order[same]], ids[order[same + 1]]]).ravel()
 
 
-def _groups(project: Project, wanted: np.ndarray) -> np.ndarray:
+def _groups(project: Project, wanted: np.ndarray, by_id: bool) -> np.ndarray:
     """A number for each wanted item, shared along any chain of translations, threads and repeats of a text.
 
-    A chain may pass through an item that the release leaves out.
+    A chain may pass through an item that the release leaves out. With `by_id`, one id in several
+    languages counts as a translation, where no `parallel_id` says otherwise.
     """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
@@ -67,7 +68,8 @@ def _groups(project: Project, wanted: np.ndarray) -> np.ndarray:
     items = Item.objects.of(project)
     ids = np.fromiter(items.order_by("pk").values_list("pk", flat=True).iterator(10_000), np.int64)
     ends = array("q")
-    for column, some in ("key", items.filter(parallel_id="")), ("parallel_id", items), ("thread", items):
+    namesakes = items.filter(parallel_id="") if by_id else items.none()
+    for column, some in ("key", namesakes), ("parallel_id", items), ("thread", items):
         first, shared = 0, None
         rows = some.exclude(**{column: ""}).order_by(column).values_list("pk", column)
         for pk, key in rows.iterator(10_000):
@@ -133,9 +135,12 @@ def assign(project: Project, items: QuerySet[Item], asked: str, seed: int) -> Sp
         numbers.extend((pk, _hash(language, key)))
         own.append(spellings.setdefault(split, split))
     ids, marks = np.asarray(numbers, np.int64).reshape(-1, 2).T.copy()
-    groups, had = _groups(project, ids), sum(map(bool, own))
+    had = sum(map(bool, own))
+    seeded = asked != OWN and bool(asked or not had)
+    # Each language's file may just number its rows, which is no reason to overrule the items' own splits.
+    groups = _groups(project, ids, by_id=seeded)
     facts: dict[str, Any] = {"groups": int(groups.max()) + 1, "had_own": had}
-    if asked != OWN and (asked or not had):
+    if seeded:
         shares = shares_of(asked or USUAL_SHARES)
         facts |= {"method": "seeded", "seed": seed, "shares": list(map(list, shares.items()))}
         return Splits(list(shares), ids, _dealt(groups, marks, shares, seed)[groups], facts)

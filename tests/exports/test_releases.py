@@ -14,6 +14,7 @@ import yaml
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
 from django.db import connection
+from django.db.models import F
 
 from annotator import adjudication, guidelines, rounds, schema_files
 from annotator.classifiers import frozen
@@ -422,4 +423,6 @@ def test_a_release_keeps_together_what_a_classifiers_split_does(project):
         [{"id": key, "language": code, "text": text, "context": f"Forum {code}"} for key, code, text in rows],
     )
     assert dealt(project, "train=100")[1]["groups"] == 2 + 4
+    Item.objects.update(split=F("language"))
+    assert dealt(project, "own")[1]["moved"] == 0
     assert len(set(frozen.groups_of(list(Item.objects.all())))) == 2 + 4
