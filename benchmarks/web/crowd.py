@@ -15,6 +15,8 @@ from benchmarks.web import bench
 from benchmarks.web.campaign import LANGUAGES, TEXT
 
 EVERY, FLOORS = 5, 300
+# Seconds that are not timed, in which the server's threads connect to the database.
+WARM_UP = 10
 BEGUN = """
 import django, sys
 django.setup()
@@ -45,6 +47,7 @@ def main():
         for client in crowd:
             client.open_desk()
             client.loop()
+        label(crowd, WARM_UP)
         floor = bench.median([lead.floor() for _ in range(FLOORS)])
         print(f"{size} annotators, {given.items:,} items; the floor is {floor:.1f} ms.\n")
         print(

@@ -17,7 +17,7 @@ BATCH = 500
 # A writer that finds SQLite locked tries again after 1, 3, 8, 18 and 33 ms, so one of those meets the pause.
 HOLD_SECONDS, PAUSE_SECONDS = 0.015, 0.02
 # What the web server's connections call themselves to PostgreSQL, and the most seconds to rest for them.
-WEB_SERVER, LONGEST_REST = "counterscope web", 0.25
+WEB_SERVER, LONGEST_REST = "counterscope web", 1.0
 # Told how much is done, and of how much.
 Tick = Callable[[int, int], None]
 # A load goes in longer batches, with no pause, until QUIET_SECONDS after another connection last wrote.
@@ -100,24 +100,26 @@ def unhurried(rows: QuerySet[Any, T]) -> Iterator[Iterator[T]]:
 def _taking_turns(remaining: Iterator[T], size: int, *, rests: bool) -> Iterator[list[T]]:
     """PostgreSQL locks nobody out, but work at full speed takes a core from those who are labelling.
 
-    So while pages are being served, batches stay small, and each is followed by a rest three times as long.
+    So while pages are being served, batches stay small, and each is followed by a rest: three times as long
+    for each of the web server's connections that is in use, up to four.
     """
     step, began = min(size, BATCH), monotonic()
     while batch := list(islice(remaining, step)):
         yield batch
-        shared = rests and _pages_are_served()
-        sleep(min(3 * (monotonic() - began), LONGEST_REST) if shared else 0)
-        step, began = min(BATCH if shared else 2 * step, size), monotonic()
+        serving = min(_serving_pages(), 4) if rests else 0
+        sleep(min(3 * serving * (monotonic() - began), LONGEST_REST))
+        step, began = min(BATCH if serving else 2 * step, size), monotonic()
 
 
-def _pages_are_served() -> bool:
+def _serving_pages() -> int:
+    """How many of the web server's connections were just in use. To one of them, none: someone waits."""
     with connection.cursor() as cursor:
         if connection.in_atomic_block:  # which would be given its first answer again
             cursor.execute("SELECT pg_stat_clear_snapshot()")
         cursor.execute(
-            "SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()"
-            " AND application_name = %s AND pid <> pg_backend_pid()"
-            " AND state_change > now() - interval '0.3 s')",
+            "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()"
+            " AND application_name = %s AND application_name <> current_setting('application_name')"
+            " AND state_change > clock_timestamp() - interval '0.3 s'",
             [WEB_SERVER],
         )
         return cursor.fetchone()[0]
