@@ -115,6 +115,9 @@ class Caller:
 
     def quote(self, text: str) -> str:
         """A server's words, made fit for a page or a log. The key goes first, lest half of it be left."""
+        if re.match(r"\s*<(!doctype html|html)", text, re.IGNORECASE):
+            title = re.search(r"<title>([^<]*)", text, re.IGNORECASE)
+            text = "a web page" + (f", “{title[1].strip()}”" if title else "")
         text = self.scrub(text)
         if self._key:
             text = re.sub(rf"(?<!\w){re.escape(self._key)}(?!\w)", "[key]", text)

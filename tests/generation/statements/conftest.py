@@ -1,25 +1,7 @@
 import pytest
 
-from tests import needs
 from tests.inference.seq2seq import tiny
-
-
-@pytest.fixture(scope="package")
-def models():
-    """One thread, since more only slow models this small."""
-    for name in ("torch", "transformers", "sentencepiece"):
-        needs.library(name)
-    import torch
-
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(threads)
-
-
-@pytest.fixture(scope="package")
-def base(models, tmp_path_factory):
-    return tiny.tiny_mbart(tmp_path_factory.mktemp("base"))
+from tests.inference.seq2seq.conftest import base, models  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
