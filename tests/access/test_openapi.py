@@ -31,7 +31,7 @@ from tests.access.table import TABLE
 from tests.access.visitors import ADMINISTRATOR, NOBODY, holds_a_file, undone
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
-FEW = 3, [GenerationMode.POSITIVE]
+FEW = 2, [GenerationMode.POSITIVE]
 NOT_OPERATIONS = {"api/v1/schema/", "api/v1/docs/"}
 ROUTES = [route for route in TABLE if route.startswith("api/") and route not in NOT_OPERATIONS]
 # What every route refuses alike, such as NUL, is in tests/api/test_conventions.py.

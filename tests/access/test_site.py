@@ -67,7 +67,8 @@ def test_a_route_serves_those_in_the_table_and_refuses_the_rest(site, route):
     for act in TABLE[route]:
         url = act.url(route, site)
         assert resolve(url).route.lstrip("^") == route.lstrip("^")
-        for who in sorted(ANYONE):
+        # Who is refused does not depend on the database.
+        for who in sorted(ANYONE if connection.vendor == "sqlite" else act.who):
             status, wrote = outcome(site, who, act.method, url, act.body(site))
             if who in act.who:
                 assert status == act.status, (who, act.method, url)
@@ -76,7 +77,7 @@ def test_a_route_serves_those_in_the_table_and_refuses_the_rest(site, route):
                 assert (status, wrote) == (refusal(route, act, who), False), (who, act.method, url)
 
 
-@pytest.mark.once
+@pytest.mark.slow
 @pytest.mark.parametrize("route", TABLE)
 def test_a_method_that_is_not_in_the_table_does_no_more_than_get(site, route):
     act = TABLE[route][0]

@@ -1,5 +1,7 @@
 """A lead finds two bad raters, turns on hints and another gold rule, and compares translations."""
 
+import pytest
+
 from tests import needs
 
 needs.library("playwright")
@@ -22,6 +24,7 @@ team.member(project, "lead", "lead", "adjudicator")
 """
 
 
+@pytest.mark.slow
 def test_from_a_flagged_rater_to_a_hinted_decision_another_rule_and_translations(tmp_path, new_page):
     with Site(tmp_path / "home") as site:
         page = sign_up(new_page(site), site.setup_url, "lead")

@@ -1,5 +1,7 @@
 """A lead writes their own questions, leaves a rater out, and erases someone who withdraws."""
 
+import pytest
+
 from tests import needs
 
 needs.library("playwright")
@@ -10,6 +12,7 @@ from tests.browser.moves import press, sign_up, work_through  # noqa: E402
 from tests.services import Site  # noqa: E402
 
 
+@pytest.mark.slow
 def test_from_ones_own_schema_to_an_erasure(tmp_path, new_page, csv_file):
     with Site(tmp_path / "home", workers=False) as site:
         lead = sign_up(new_page(site), site.setup_url, "lead")

@@ -1,5 +1,7 @@
 """A lead sets up training and checks. One person fails and then passes, and another is let in."""
 
+import pytest
+
 from tests import needs
 
 needs.library("playwright")
@@ -31,6 +33,7 @@ def train(page, keys):
     return said
 
 
+@pytest.mark.slow
 def test_training_gates_a_round_whose_checks_then_point_at_a_careless_rater(tmp_path, new_page, csv_file):
     with Site(tmp_path / "home", workers=False) as site:
         lead = Lead(page := new_page(site), site)

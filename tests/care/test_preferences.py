@@ -58,7 +58,7 @@ def test_blurring_is_in_the_first_response_and_in_the_history(project, round):
     ada = team.member(project, "ada")
     client = signed_in(ada)
     page = client.get(f"/label/{round.pk}/", follow=True).text
-    assert "data-veiled" not in page and "A skip counts toward no cap" in page
+    assert "data-veiled" not in page and "It never counts against you" in page
     client.post("/p/study/preferences/", {"blur": "on"})
     assert "data-veiled inert" in send(client, page)
     assert '<details class="folded">' in client.get(f"/label/{round.pk}/history/").text

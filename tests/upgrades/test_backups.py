@@ -14,6 +14,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from annotator.models import Item
+from counterscope.core import upgrades
 from counterscope.core.models import Event, Job, Project
 from counterscope.errors import InputError
 from counterscope_site.backups import archive, making
@@ -24,6 +25,14 @@ from tests.upgrades import stored
 pytestmark = pytest.mark.django_db(transaction=True)
 MOMENT = datetime(2024, 2, 29, 23, 59, 59, 1, UTC)
 VALUES = {"z": [0.1 + 0.2, 1e-300, 2**62, 1.0, None, "null", "\\\t\n🐈"], "a": {}}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def tables_as_they_were(django_db_setup, django_db_blocker):
+    """A restore that is refused leaves the empty tables of its backup's version."""
+    yield
+    with django_db_blocker.unblock():
+        upgrades.migrate()
 
 
 @pytest.fixture(autouse=True)
