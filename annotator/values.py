@@ -106,8 +106,8 @@ def _settle(
 
 
 def plain(label: str) -> str:
-    """Without the ".0" that pandas gives whole numbers in a column with a gap."""
-    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", label.strip())
+    """Without the ".0" that pandas gives whole numbers in a column with a gap, or a spreadsheet's ",0"."""
+    return re.sub(r"^(-?[0-9]+)(?:\.0+|,00?)$", r"\1", label.strip())
 
 
 def from_cell(question: Question, cell: str) -> Any:

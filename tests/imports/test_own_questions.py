@@ -20,7 +20,7 @@ def test_texts_that_differ_in_how_an_accent_is_encoded_are_twins(project):
 
 
 def test_a_whole_number_is_one_label_however_pandas_wrote_it(project, csv_file):
-    rows = [("i1", "1", "1.0"), ("i2", "0", "0.0"), ("i3", "1", ""), ("i4", "0", "0.0")]
+    rows = [("i1", "1", "1.0"), ("i2", "0", "0.0"), ("i3", "1", ""), ("i4", "0", "0,0")]
     team.command("import_answers", "study", csv_file(("item", "ann", "bob"), *rows))
     assert project.schemas.last().parsed.questions[0].domain == ["0", "1"]
     assert sorted(Gold.objects.values_list("value", flat=True)) == ["0", "0", "1"]
