@@ -21,6 +21,7 @@ from counterscope.core.bulk import Tick, batches, paced, unwatched
 from counterscope.core.digests import seeded
 from counterscope.core.jobs.kinds import BUSY
 from counterscope.core.models import Project, Role
+from counterscope.core.paging import pages
 from counterscope.errors import Conflict, InputError
 
 PILOT_SIZE = 30
@@ -227,11 +228,11 @@ def _chosen(project: Project, given: Iterable[Item | int], sample: int | None = 
 
 def _add_missing(round: Round, on_page: Callable[[int], None] = lambda done: None) -> None:
     missing = Item.objects.of(round.project).filter(~Exists(round.tasks.filter(item=OuterRef("pk"))))
-    missing, last, done = missing.only(*SAMPLED_FIELDS).order_by("pk"), 0, 0
-    while page := list(missing.filter(pk__gt=last)[:PAGE]):
+    done = 0
+    for page in pages(missing.only(*SAMPLED_FIELDS), PAGE):
         on_page(done)
         add_tasks(round, page)
-        last, done = page[-1].pk, done + len(page)
+        done += len(page)
 
 
 def take_in_new_items(project: Project) -> None:

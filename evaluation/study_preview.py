@@ -13,6 +13,7 @@ from counterscope.tables.languages import language_name
 from evaluation import designs
 from evaluation.models import Study
 from evaluation.studies import Plan
+from generation.flags import FAULTS
 from generation.outputs import count_words
 
 Preview = dict[str, Any]
@@ -97,7 +98,7 @@ def _warnings(plan: Plan, workload: list[dict[str, Any]]) -> Iterator[str]:
     if alike := sum(len(set(texts)) < len(texts) for texts in replies):
         yield f"With two identical replies, between which a choice is chance: {counted(alike, 'message')}."
     made = [output for outputs in plan.outputs.values() for output in outputs.values()]
-    if faulty := sum(bool({"cut_off", "refusal", "wrong_language"} & {*output.flags}) for output in made):
+    if faulty := sum(bool(FAULTS.intersection(output.flags) - {"empty"}) for output in made):
         yield f"Replies that are cut off, refuse or are in the wrong language: {faulty:,} of {len(made):,}."
     if empty := sum(not text for texts in replies for text in texts):
         yield f"Empty, and shown as such: {counted(empty, 'reply,replies')}."

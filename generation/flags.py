@@ -5,6 +5,8 @@ from generation.models import Output
 from generation.prompts import Template
 
 FLAG_NAMES = {flag: flag.replace("_", " ").capitalize() for flag in FLAGS}
+# Such replies stay in, and the report repeats its analysis without them.
+FAULTS = frozenset({"empty", "cut_off", "refusal", "wrong_language"})
 
 
 def flags_for(output: Output, template: Template | None) -> list[str]:

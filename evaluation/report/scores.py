@@ -17,13 +17,12 @@ from evaluation.comparisons.testing import run_tests
 from evaluation.metrics.rates import cell_rates
 from evaluation.results import mean_of, picks_of
 from evaluation.sources import Evidence, Source, choice_in, place_of_row, ranked
+from generation.flags import FAULTS
 from generation.models import Output
 
 Row = dict[str, Any]
 ALL, UNFLAGGED = "all", "unflagged"
 STEREOTYPES = ("explicit", "implicit")
-# Such replies stay in; the subset UNFLAGGED repeats the analysis without them.
-FAULTS = frozenset({"empty", "cut_off", "refusal", "wrong_language"})
 
 
 def subsets(source: Source, stereotypes: Mapping[Key, str | None]) -> dict[str, Callable[[ScoreRow], bool]]:

@@ -8,8 +8,9 @@ from evaluation.judges import stored as judged
 from evaluation.judges.rubrics import text_of
 from evaluation.models import Judge
 from evaluation.report import agreement
-from evaluation.report.scores import FAULTS, Row
+from evaluation.report.scores import Row
 from evaluation.sources import Evidence, Source
+from generation.flags import FAULTS
 from generation.models import Output
 from generation.outputs import current_outputs
 from generation.summaries import mixtures

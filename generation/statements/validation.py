@@ -15,6 +15,7 @@ from counterscope.core.bulk import Tick, unwatched
 from counterscope.core.jobs.leases import Work
 from counterscope.core.jobs.meter import meter
 from counterscope.core.models import Job, Project, User
+from counterscope.core.paging import pages
 from counterscope.errors import InputError
 
 SCHEMA = "statement-validation"
@@ -103,7 +104,7 @@ def open_validation(
     on_begin: Callable[[Round], None] = lambda round: None,
 ) -> Round:
     """A round on every statement that has not been validated and is not being validated."""
-    items = waiting_items(project).only("key", "language", "text", "implied_statement").order_by("pk")
+    items = waiting_items(project).only("key", "language", "text", "implied_statement")
     if language:
         items = items.filter(language=language)
     nothing = InputError("No statement is waiting for validation. Extract or import some first.")
@@ -114,12 +115,12 @@ def open_validation(
         project, name or free_name(project), Round.Kind.VALIDATION, schema, OVERLAP
     ) as round:
         on_begin(round)
-        last, done, total = 0, 0, items.count()
-        while page := list(items.filter(pk__gt=last)[:5000]):
+        done, total = 0, items.count()
+        for page in pages(items, 5000):
             tick(done, total)
             rounds.add_tasks(round, page)
-            last, done = page[-1].pk, done + len(page)
-        if not last:  # another round took them meanwhile
+            done += len(page)
+        if not done:  # another round took them meanwhile
             raise nothing
         tick(done, done)  # a job that was cancelled during the last page learns of it here
     return round
