@@ -6,7 +6,7 @@ tasks share a position, and `walks` keeps them for whoever has begun it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
@@ -231,15 +231,8 @@ class Tally:
     def total(self) -> int:
         return self.answered + self.left
 
-    def after(self, state: str) -> "Tally | None":
-        """With one more task done, or None where it is time to count afresh.
-
-        Counting costs more than saving an answer. It is needed now and then, since others finish tasks
-        too, and every time near the end.
-        """
-        every = 4 * RECOUNT_EVERY if self.more else RECOUNT_EVERY
-        if self.left <= RECOUNT_EVERY or not (self.answered + self.skipped + 1) % every:
-            return None
+    def after(self, state: str) -> "Tally":
+        """With one more task done."""
         skip = state == State.SKIPPED
         return Tally(self.answered + (not skip), self.skipped + skip, self.left - (not self.more))
 
@@ -257,3 +250,16 @@ def tally(desk: Desk) -> Tally:
     left = len(tries.tasks_left(desk)) if desk.round.is_training else _left(desk, states.get(State.OPEN, 0))
     answered = sum(states.get(state, 0) for state in Assignment.WITH_AN_ANSWER)
     return Tally(answered, states.get(State.SKIPPED, 0), left)
+
+
+def tally_after(desk: Desk, before: Tally, state: str) -> Tally:
+    """For a rater who has done one more task and holds the next. Counting costs more than saving an answer.
+
+    What is left is counted now and then, since others finish tasks too. Each rater has turns of their own
+    for that, or a crowd that began together would all count at once. Near the end all is counted each time.
+    """
+    if before.left <= RECOUNT_EVERY or desk.round.is_training:
+        return tally(desk)
+    now, every = before.after(state), 4 * RECOUNT_EVERY if before.more else RECOUNT_EVERY
+    is_due = not (now.answered + now.skipped + desk.seat.pk) % every
+    return replace(now, left=_left(desk, held=1)) if is_due else now

@@ -58,10 +58,12 @@ def _next(desk: Desk) -> Assignment | NoTask | Refused:
         return refusal
 
 
-def _tally(desk: Desk, carried: Tally | None) -> Tally:
+def _tally(desk: Desk, saved: Assignment | None, before: Tally | None) -> Tally:
     """A participant's ends at their quota, which a skip brings no nearer."""
     if not desk.visit or desk.round.is_training:
-        return carried or assignment.tally(desk)
+        return (
+            assignment.tally_after(desk, before, saved.state) if saved and before else assignment.tally(desk)
+        )
     tally = assignment.tally(desk)
     return replace(tally, left=max(0, min(tally.left, desk.visit.participant.link.quota - tally.answered)))
 
@@ -87,11 +89,10 @@ def _show(
     """`saved` is the answer just sent. If it was that task's first, `before` is the tally on its page."""
     round = desk.round
     request.project = round.project
-    carried = before.after(saved.state) if saved and before and isinstance(found, Assignment) else None
     context: dict[str, Any] = {
         "round": round,
         "title": round.name,
-        "tally": _tally(desk, carried),
+        "tally": _tally(desk, saved, before if isinstance(found, Assignment) else None),
         "last": saved and saved.state,
         "veiled": isinstance(found, Assignment)
         and preferences.veils(preferences.of(desk.seat.rater), found.task),

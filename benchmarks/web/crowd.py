@@ -37,6 +37,7 @@ def main():
     parser.add_argument("--imported", type=int, default=300_000, help="items in the import")
     parser.add_argument("--annotators", type=int, help="default: 200 on PostgreSQL, and 50 on SQLite")
     parser.add_argument("--seconds", type=int, default=40, help="for each of the two parts")
+    parser.add_argument("--whole", action="store_true", help="repeat the second part until the job ends")
     given = parser.parse_args()
     size = given.annotators or (200 if given.postgres else 50)
     with bench.serving(given.items, given, workers=True) as site, tempfile.TemporaryDirectory() as folder:
@@ -61,12 +62,15 @@ def main():
         while importing.poll() is None and "0" in bench.python(site, "-c", BEGUN, slug).split():
             time.sleep(2)
         lead.request("/p/big/rounds/1/agreement/", {})
-        report("An import and an agreement job", floor, label(crowd, given.seconds))
-        state = bench.python(site, "-c", WORKING).strip()
-        print(
-            f"\nAt the end the import was {'running' if importing.poll() is None else 'over'}, and the job "
-            f"{state}."
-        )
+        began, state, everything = time.monotonic(), "", []
+        while not state or (given.whole and state == "running"):
+            times = label(crowd, given.seconds)
+            everything += times
+            state = bench.python(site, "-c", WORKING).strip()
+            import_state = "running" if importing.poll() is None else "over"
+            report(f"To {time.monotonic() - began:.0f} s: import {import_state}, job {state}", floor, times)
+        if given.whole:
+            report("All that bulk work", floor, everything)
 
 
 def items_file(folder, size):

@@ -35,6 +35,10 @@ class Tab:
         self.page = reply.text
         return sum("SAVEPOINT" not in query["sql"] for query in queries)
 
+    def usual_queries(self, times=2):
+        """Of so many answers and one more, without the dearest: it may be the rater's turn to count."""
+        return sorted(self.send() for _ in range(times + 1))[:-1]
+
     @property
     def tally(self):
         return assignment.Tally(*map(int, re.search(r'name="tally" value="([^"]+)"', self.page)[1].split()))
@@ -46,7 +50,7 @@ def test_its_number_of_queries(client, project, items, overlap):
     tab = Tab(client, project, rounds.open_round(project, "main", overlap=overlap), "ada")
     tab.send()
     expected = QUERIES + FOR_GOLD * (overlap == 1) + (connection.vendor == "postgresql")
-    assert [tab.send(), tab.send()] == [expected, expected]
+    assert tab.usual_queries() == [expected, expected]
 
 
 def test_the_tally_that_is_carried_along_equals_a_fresh_count(client, project):
@@ -68,9 +72,24 @@ def test_the_tally_that_is_carried_along_equals_a_fresh_count(client, project):
     other = team.member(project, "bo")
     for _ in range(10):
         team.send(team.take(other, round), team.NO)
-    for _ in range(assignment.RECOUNT_EVERY - 5):
+    for _ in range(assignment.RECOUNT_EVERY):
         tab.send()
     assert tab.tally == counted()
+
+
+def test_raters_who_keep_pace_count_what_is_left_at_different_turns(project, monkeypatch):
+    team.add_items(project, 1)
+    round = rounds.open_round(project, "main")
+    monkeypatch.setattr(assignment, "_left", lambda desk, held: 7)
+    turns = []
+    for name in "abc":
+        desk = desks.desk_in(team.member(project, name), round.pk)
+        lefts = [
+            assignment.tally_after(desk, assignment.Tally(n, 0, 1000), "answered").left for n in range(100)
+        ]
+        assert lefts.count(7) == 1
+        turns.append(lefts.index(7))
+    assert len(set(turns)) == 3
 
 
 def test_an_answer_is_never_put_down_to_a_text_that_was_not_shown(client, project):
