@@ -70,7 +70,7 @@ def start_later(project: Project, design: Design, by: User, previewed: str | Non
 def run_planning(work: Work) -> None:
     if "experiment" in work.params:  # an earlier attempt got this far
         return
-    project, by = Project.objects.get(jobs=work.job), work.job.created_by
+    project, by = Project.objects.get(jobs=work.job), work.asker()
     plan = make_plan(project, Design.from_json(work.payload["design"]), by)
     check_previewed(plan, work.payload["previewed"])
     with _frozen(plan, by) as experiment:

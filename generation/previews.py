@@ -100,7 +100,7 @@ def preview_later(
 
 def run_preview(work: Work) -> None:
     project, params = Project.objects.get(jobs=work.job), work.params
-    plan = make_plan(project, Design.from_json(params["design"]), work.job.created_by)
+    plan = make_plan(project, Design.from_json(params["design"]), work.asker())
     shown = (for_page if params["form"] else preview)(plan, params["shown"])
     with work.commit() as job:
         job.result = shown

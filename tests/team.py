@@ -67,6 +67,12 @@ def give_gold(project, values, name="main"):
     return round
 
 
+def undo_finishing(job):
+    """As if its worker had died after its last commit."""
+    job.chunks.update(state="queued")
+    type(job).objects.filter(pk=job.pk).update(state="queued", finished_at=None)
+
+
 def command(*arguments):
     """Run a command in this process, and return what it printed."""
     out = io.StringIO()

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.core.files import File
@@ -19,11 +19,12 @@ from annotator import counts
 from annotator.imports import fault_files
 from annotator.imports.answer_import import import_answers
 from annotator.imports.item_import import import_items
+from counterscope.core.chores import chore
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
 from counterscope.core.jobs.meter import meter
-from counterscope.core.models import Job, Project, User
+from counterscope.core.models import ACTIVE, Job, Project, User
 from counterscope.errors import FileFaults, InputError
 from counterscope.tables.faults import faults_of
 from counterscope.tables.reading import read_table
@@ -50,10 +51,7 @@ def name_of(key: str) -> str:
 def keep(project: Project, file: UploadedFile) -> str:
     """Store a file that can be read as a table, and return its key, which ends in its name."""
     read_table(file, file.name)  # type: ignore[arg-type]
-    with suppress(FileNotFoundError):
-        for old in default_storage.listdir(_path(project, ""))[1]:
-            if default_storage.get_modified_time(_path(project, old)) < timezone.now() - KEPT_FOR:
-                discard(project, old)
+    discard_older(project, timezone.now() - KEPT_FOR)
     name = re.sub(r"[^\w.-]+", "_", file.name or "")[-60:]
     key = f"{secrets.token_hex(8)}-{name}"
     file.seek(0)
@@ -95,6 +93,26 @@ def opened(project: Project, key: str) -> Iterator[Table]:
 
 def discard(project: Project, key: str) -> None:
     default_storage.delete(_path(project, key))
+
+
+def discard_older(project: Project, since: datetime) -> None:
+    """Uploads and files of faults, but for those that a job has yet to read."""
+    if not default_storage.exists(_path(project, "")):
+        return
+    needed = {
+        params.get("key") for params in project.jobs.filter(state__in=ACTIVE).values_list("params", flat=True)
+    }
+    for key in set(default_storage.listdir(_path(project, ""))[1]) - needed:
+        with suppress(FileNotFoundError):  # another worker was quicker
+            if default_storage.get_modified_time(_path(project, key)) <= since:
+                discard(project, key)
+
+
+@chore
+def discard_expired() -> None:
+    """They hold messages, and often raters' names."""
+    for project in Project.objects.live():
+        discard_older(project, timezone.now() - KEPT_FOR)
 
 
 def run(

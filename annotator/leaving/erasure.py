@@ -1,19 +1,21 @@
 """Erasing who a rater is, or what they answered. Neither can be undone."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import SET_NULL, F, Q, QuerySet
+from django.db.models import SET_NULL, F, Q, QuerySet, Sum
 from django.urls import reverse
+from django.utils import timezone
 
 from annotator import counts, round_control, team
 from annotator.care import erasure as care
 from annotator.crowd import erasure as crowd
 from annotator.desks import seat_of
+from annotator.imports import uploads
 from annotator.leaving import exclusions
 from annotator.models import Assignment, Rater, RaterQuality, Revision, Round, Seat, StoredCount
-from annotator.round_jobs import note
 from annotator.slots import Slots
 from counterscope.core import audit
 from counterscope.core.bulk import Tick, paced, unwatched
@@ -44,21 +46,21 @@ def erase(rater: Rater, typed: str, by: User | None, *, identity: bool, answers:
         raise Conflict("You cannot erase your own identity. Ask another lead.")
     said = []
     with transaction.atomic():
+        transaction.on_commit(lambda: uploads.discard_older(rater.project, timezone.now()))
         if identity and not is_nameless(rater):
             _erase_identity(rater)
         if identity:
             said.append(f"This rater is now known only as {rater.pseudonym}.")
         if answers:
-            for round in _rounds_of(rater):
+            rounds, before = list(_rounds_of(rater)), _erased(rater)
+            for round in rounds:
                 Seat.objects.filter(pk=seat_of(round, rater).pk, left_out="").update(left_out=REASON)
-            audit.record(rater.project_id, audit.Topic.DELETIONS, f"Erased the answers of {rater.pseudonym}.")
             if rater.assignments.all()[: exclusions.AT_ONCE + 1].count() > exclusions.AT_ONCE:
-                url = reverse("rater_standing", args=[rater.project.slug, rater.pk])
-                title, params = f"Erase the answers of {rater.pseudonym}", {"rater": rater.pk}
-                return control.submit(KIND, title, project=rater.project, by=by, params=params, url=url)
+                return _start(rater, rounds, before, by)
     if answers:
         with transaction.atomic():
-            said.append(_erase_answers(rater))
+            _erase_answers(rater, rounds)
+            said.append(_conclude(rater, before))
     return " ".join(said)
 
 
@@ -66,10 +68,23 @@ def _rounds_of(rater: Rater) -> QuerySet[Round]:
     return Round.objects.filter(pk__in=rater.assignments.values("round")).order_by("pk")
 
 
-def _erase_answers(rater: Rater, tick: Tick = unwatched) -> str:
+def _erased(rater: Rater) -> int:
+    return rater.seats.aggregate(answers=Sum("erased", default=0))["answers"]
+
+
+def _start(rater: Rater, rounds: Sequence[Round], before: int, by: User | None) -> Job:
+    """The job keeps to the rounds that they are barred from. What they answer in another stays."""
+    whose = f"the answers of {rater.pseudonym}"
+    audit.record(rater.project_id, audit.Topic.DELETIONS, f"Began to erase {whose}.")
+    url = reverse("rater_standing", args=[rater.project.slug, rater.pk])
+    params = {"rater": rater.pk, "rounds": [round.pk for round in rounds], "before": before}
+    return control.submit(KIND, f"Erase {whose}", project=rater.project, by=by, params=params, url=url)
+
+
+def _erase_answers(rater: Rater, rounds: Sequence[Round], tick: Tick = unwatched) -> None:
     """With their comments, skips and earlier revisions. The seat keeps their number, for the reports."""
-    total, done, erased = rater.assignments.count(), 0, 0
-    for round in list(_rounds_of(rater)):
+    total, done = rater.assignments.filter(round__in=rounds).count(), 0
+    for round in rounds:
         theirs, seat = rater.assignments.filter(round=round), rater.seats.filter(round=round)
         for ids in paced(list(theirs.order_by("task").values_list("task", flat=True)), 100):
             tick(done, total)
@@ -81,18 +96,30 @@ def _erase_answers(rater: Rater, tick: Tick = unwatched) -> str:
                 Revision.objects.filter(assignment__in=gone).delete()
                 Assignment.objects.filter(pk__in=gone).delete()
                 seat.update(erased=F("erased") + number)
-            done, erased = done + len(ids), erased + number
+            done += len(ids)
         if round.status != Round.Status.CLOSED:
             round_control.count_surplus(round, round.tasks.all())
+
+
+def _conclude(rater: Rater, before: int) -> str:
+    """`before` is the number of their answers that earlier erasures took."""
     RaterQuality.objects.filter(rater=rater).delete()
     rater.seats.filter(left_out=REASON).update(left_out="")
     counts.expire(rater.project)
-    return f"Erased: {counted(erased, 'answer')}."
+    audit.record(rater.project_id, audit.Topic.DELETIONS, f"Erased the answers of {rater.pseudonym}.")
+    return f"Erased: {counted(_erased(rater) - before, 'answer')}."
 
 
 @job_kind(KIND, unit="answer")
 def _job(work: Work) -> None:
-    note(work, summary=_erase_answers(Rater.objects.get(pk=work.params["rater"]), meter(work)))
+    if "summary" in work.job.result:  # an earlier attempt ended it, and they may have answered since
+        return
+    rater, chosen = Rater.objects.get(pk=work.params["rater"]), work.params.get("rounds")
+    rounds = Round.objects.filter(pk__in=chosen).order_by("pk") if chosen else _rounds_of(rater)
+    _erase_answers(rater, list(rounds), meter(work))
+    with work.commit() as job:
+        job.result["summary"] = _conclude(rater, work.params.get("before", 0))
+        job.save(update_fields=["result"])
 
 
 def _erase_identity(rater: Rater) -> None:
@@ -106,13 +133,17 @@ def _erase_identity(rater: Rater) -> None:
         _unsign(project, user)
     rater.user, rater.name = None, rater.pseudonym
     rater.save(update_fields=["user", "name"])
-    _rename(project.events.all(), name, rater.pseudonym)
+    if user:
+        project.events.filter(actor=name).update(actor=rater.pseudonym)
+    # A name from a file never acted or held a role, but may be the same as that of an account that did.
+    naming = project.events.all() if user else project.events.exclude(topic=audit.Topic.ACCESS)
+    _reword(naming, name, rater.pseudonym)
     for seat in Seat.objects.filter(round__project=project).exclude(left_out__in=("", REASON)):
         reason = _word(name).sub(rater.pseudonym, seat.left_out)
         Seat.objects.filter(pk=seat.pk, left_out=seat.left_out).update(left_out=reason)
     StoredCount.objects.filter(project=project).delete()  # some hold names, and all are counted again
     if user and not (user.is_superuser or user.memberships.exists() or user.raters.exists()):
-        _rename(Event.objects.filter(project=None), name, rater.pseudonym)
+        _rename_in_site_log(name, rater.pseudonym)
         Link.objects.filter(created_by=user).delete()
         user.delete()
     audit.record(project.pk, audit.Topic.DELETIONS, f"Erased the identity of {rater.pseudonym}.")
@@ -147,8 +178,15 @@ def _word(name: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w@.+-]){re.escape(name)}(?![\w@+-]|\.\w)", flags)
 
 
-def _rename(events: QuerySet[Event], name: str, pseudonym: str) -> None:
-    events.filter(actor=name).update(actor=pseudonym)
+def _rename_in_site_log(name: str, pseudonym: str) -> None:
+    """Only in what the account did, and what was said of its passwords and tokens: the rest is no lead's."""
+    log = Event.objects.filter(project=None)
+    log.filter(actor=name).update(actor=pseudonym)
+    of_account = Q(text__contains=f" {name}’s ") | Q(text__endswith=f"” for {name}.")
+    _reword(log.filter(of_account, topic=audit.Topic.ACCESS), name, pseudonym)
+
+
+def _reword(events: QuerySet[Event], name: str, pseudonym: str) -> None:
     for event in events.filter(text__icontains=name):
         event.text = _word(name).sub(pseudonym, event.text)
         event.save(update_fields=["text"])

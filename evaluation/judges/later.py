@@ -40,7 +40,7 @@ def start(project: Project, order: plans.Order, by: User, previewed: str | None)
 
 
 def _plan(work: Work, order: dict) -> plans.Plan:
-    return plans.make_plan(Project.objects.get(jobs=work.job), plans.Order.of(order), work.job.created_by)
+    return plans.make_plan(Project.objects.get(jobs=work.job), plans.Order.of(order), work.asker())
 
 
 # Where the judges will run, since a plan depends on the folders that its machine can read.

@@ -1,21 +1,28 @@
 """Leaving a rater's answers out, withdrawing, and erasure."""
 
 import json
+from dataclasses import asdict
+from datetime import timedelta
 
 import pytest
 from django.apps import apps
 from django.core import serializers
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
 from annotator import adjudication, assignment, exports, progress, round_control, rounds
 from annotator.agreement import of_round, stored
+from annotator.imports import uploads
 from annotator.leaving import erasure, exclusions, withdrawal
 from annotator.models import Assignment, Revision, Vote
 from annotator.raters import rater_for
 from counterscope.core import accounts, audit
+from counterscope.core.jobs import control
 from counterscope.core.jobs.runner import run_to_end
-from counterscope.core.models import Job, User
+from counterscope.core.models import Event, Job, User
 from counterscope.errors import Conflict, InputError
+from generation import previews
+from generation.plans import Design
 from tests import team
 
 
@@ -244,3 +251,71 @@ def test_a_report_that_shows_a_pilots_figures_says_who_was_left_out_of_it(projec
         f"The lead left out 2 answers of the rater {ada.pseudonym} in “first”, for the reason “Careless”.",
         "The lead erased 2 answers of 1 rater in “first”.",
     ]
+
+
+def logged(project):
+    return list(Event.objects.filter(project=project).order_by("pk").values_list("actor", "text"))
+
+
+def test_an_erasure_that_runs_twice_or_late_takes_no_later_answer(round, carla, lead, monkeypatch):
+    monkeypatch.setattr(exclusions, "AT_ONCE", 2)
+    job = erasure.erase(carla, carla.pseudonym, lead, identity=False, answers=True)
+    assert logged(round.project)[-1][1].startswith("Began to erase the answers")
+    team.send(team.take(carla.user, rounds.open_round(round.project, "next")), team.NO)
+    assert run_to_end(job).result["summary"] == "Erased: 6 answers."
+    team.send(team.take(carla.user, round), team.NO)
+    team.undo_finishing(job)
+    run_to_end(job)
+    assert carla.assignments.filter(state="answered").count() == 2
+    assert sum(text.startswith("Erased the answers") for _, text in logged(round.project)) == 1
+
+
+def test_erasing_a_name_from_a_file_leaves_what_an_account_of_that_name_did(project, lead):
+    with audit.acting(lead):
+        team.member(project, "ada")
+    namesake = project.raters.create(kind="imported", name="lead")
+    before = logged(project)
+    erasure.erase(namesake, namesake.pseudonym, lead, identity=True, answers=False)
+    assert logged(project)[:-1] == before and ("lead", "Made ada annotator.") in before
+
+
+def test_erasing_an_account_leaves_the_site_log_on_other_things_alone(project, lead):
+    audit.record(None, audit.Topic.DELETIONS, "Deleted the project “Old” (old).")
+    rater = rater_for(project, user := team.member(project, "old"))
+    accounts.new_token(user, "script")
+    erasure.erase(rater, rater.pseudonym, lead, identity=True, answers=False)
+    assert [text for _, text in logged(None)] == [
+        "Deleted the project “Old” (old).",
+        f"Made the API token “script” for {rater.pseudonym}.",
+    ]
+
+
+def test_uploads_go_with_an_erasure_or_with_time_unless_a_job_needs_them(
+    round, carla, lead, django_capture_on_commit_callbacks, monkeypatch, settings, tmp_path
+):
+    settings.MEDIA_ROOT, project = tmp_path, round.project
+
+    def upload():
+        return uploads.keep(project, SimpleUploadedFile("a.csv", b"item,rater\n1,carla.x\n"))
+
+    idle, needed = upload(), upload()
+    uploads.start_import(project, needed, {}, lead, uploads.ANSWERS)
+    with django_capture_on_commit_callbacks(execute=True):
+        erasure.erase(carla, carla.pseudonym, lead, identity=True, answers=False)
+    assert not uploads.is_kept(project, idle)
+    later = upload()
+    uploads.discard_expired()
+    assert uploads.is_kept(project, later)
+    monkeypatch.setattr(uploads, "KEPT_FOR", timedelta())
+    uploads.discard_expired()
+    assert not uploads.is_kept(project, later) and uploads.is_kept(project, needed)
+
+
+def test_an_erased_leads_job_does_not_go_on_with_a_commands_rights(project, lead):
+    other = team.member(project, "other", "lead")
+    params = {"design": asdict(Design(("models/private",), ())), "shown": None, "form": None}
+    job = control.submit(previews.KIND, "Preview", project=project, by=other, params=params)
+    rater = rater_for(project, other)
+    erasure.erase(rater, rater.pseudonym, lead, identity=True, answers=False)
+    with pytest.raises(InputError, match="has left the project"):
+        run_to_end(job)

@@ -14,7 +14,8 @@ from django.db.models.functions import Least, Now
 from django.utils import timezone
 
 from counterscope.core.jobs.kinds import KINDS
-from counterscope.core.models import ACTIVE, Chunk, Job, State
+from counterscope.core.models import ACTIVE, Chunk, Job, State, User
+from counterscope.errors import InputError
 
 MOST_DEATHS = 3
 KILLED = (
@@ -63,6 +64,12 @@ class Work:
 
     def _held(self) -> QuerySet[Chunk]:
         return Chunk.objects.filter(pk=self.chunk.pk, attempt=self.chunk.attempt, state=State.RUNNING)
+
+    def asker(self) -> User:
+        """For a job that runs with its maker's rights. Without one, it would have a command's."""
+        if self.job.created_by is None:
+            raise InputError("Whoever asked for this has left the project. Start it anew.")
+        return self.job.created_by
 
     def renew(self) -> None:
         self._held().update(lease_until=lease_end())
