@@ -1,13 +1,16 @@
 """A lead's actions on rounds that take long in a large project, where they run as jobs."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
 from django.urls import reverse
+from django.utils import timezone
 
 from annotator import counts, round_control, rounds, slots
 from annotator.models import Round
 from counterscope.core.bulk import Tick, unwatched
+from counterscope.core.chores import chore
 from counterscope.core.formats import counted
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
@@ -17,7 +20,9 @@ from counterscope.core.models import ACTIVE, Job, Project, User
 from counterscope.errors import Conflict
 from counterscope.tables.languages import language_name
 
-OPEN, STEER = "open_round", "steer_round"
+OPEN, STEER, PURGE = "open_round", "steer_round", "purge_rounds"
+# Unasked, a half-made round is cleared away only once its builder is surely dead.
+FORGOTTEN_AFTER = timedelta(minutes=30)
 STATUS_OF_ACTION = {"pause": Round.Status.PAUSED, "close": Round.Status.CLOSED, "open": Round.Status.OPEN}
 SHORT_ACTIONS = ("close_short", "reopen_short")
 
@@ -78,6 +83,20 @@ def _open(work: Work) -> None:
     for pilot in pilots:
         round_control.set_status(pilot, Round.Status.CLOSED)
     note(work, summary=opened(round))
+
+
+@chore
+def purge_forgotten() -> None:
+    left = Round.objects.filter(status=Round.Status.BUILDING, touched_at__lt=timezone.now() - FORGOTTEN_AFTER)
+    for project in Project.objects.live().filter(pk__in=left.values("project")):
+        if not project.jobs.filter(kind=PURGE, state__in=ACTIVE).exists():
+            control.submit(PURGE, "Clear away a half-made round", project=project)
+
+
+@job_kind(PURGE, routine=True)
+def _purge(work: Work) -> None:
+    project = Project.objects.get(jobs=work.job)
+    rounds.purge_abandoned(project, FORGOTTEN_AFTER)
 
 
 def steer(round: Round, action: str, language: str, tick: Tick = unwatched) -> str:

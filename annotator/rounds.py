@@ -47,6 +47,23 @@ def name_taken(name: str) -> Conflict:
     return Conflict(f"There is already a round named “{name}”.", field="name")
 
 
+def being_made(project: Project) -> QuerySet[Round]:
+    return Round.objects.filter(project=project, status=Round.Status.BUILDING)
+
+
+def purge_abandoned(project: Project, after: timedelta | None = None) -> None:
+    """A round whose builder died keeps its name and its items, so call this before choosing either."""
+    for round in being_made(project).filter(touched_at__lt=timezone.now() - (after or ABANDONED_AFTER)):
+        purge(round)
+
+
+def require_none(unfinished: QuerySet[Round], field: str | None = None) -> None:
+    """A job that is refused so waits and tries again, since the round may be its own dead attempt's."""
+    if round := unfinished.first():
+        said = f"A round named “{round.name}” is being made. Try again in a few minutes."
+        raise Conflict(said, code=BUSY, field=field) from None
+
+
 @contextmanager
 def building(
     project: Project,
@@ -61,9 +78,7 @@ def building(
 ) -> Iterator[Round]:
     """A new round to fill in batches. It is hidden until the block ends, and purged if that fails."""
     name = checked(name, overlap)
-    unfinished = Round.objects.filter(project=project, status=Round.Status.BUILDING)
-    for abandoned in unfinished.filter(touched_at__lt=timezone.now() - ABANDONED_AFTER):
-        purge(abandoned)
+    purge_abandoned(project)
     try:
         with transaction.atomic():
             round = Round.objects.create(
@@ -77,9 +92,7 @@ def building(
                 seed=project.seed if seed is None else seed,
             )
     except IntegrityError:
-        if unfinished.filter(name=name).exists():  # a job waits, since its own dead attempt may hold it
-            said = f"A round named “{name}” is being made. Try again in a few minutes."
-            raise Conflict(said, code=BUSY, field="name") from None
+        require_none(being_made(project).filter(name=name), field="name")
         raise name_taken(name) from None
     try:
         yield round

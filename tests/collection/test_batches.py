@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from annotator import rounds
 from annotator.collection import batches, rankings
@@ -71,3 +72,14 @@ def test_a_send_that_fails_returns_its_items(project, monkeypatch):
 def test_nothing_is_sent_from_an_unfinished_ranking(project):
     with pytest.raises(Conflict, match="has not finished"):
         send(rankings.start(project, Plan("random", **COUNTER)), 1)
+
+
+def test_a_send_that_was_killed_holds_up_the_next_and_then_gives_its_items_back(project):
+    ranking = drawn(project)
+    best = set(keys(send(ranking, 10).round.tasks))
+    Round.objects.update(status=Round.Status.BUILDING)
+    with pytest.raises(Conflict, match="“batch-1” is being made"):
+        send(ranking, 10)
+    Round.objects.update(touched_at=timezone.now() - rounds.ABANDONED_AFTER)
+    again = send(ranking, 10).round
+    assert (again.name, set(keys(again.tasks))) == ("batch-1", best)
