@@ -41,8 +41,8 @@ def settle_and_apply(round: Round, tasks: Sequence[Task]) -> None:
         if Task.objects.filter(item=task.item_id, round__kind=round.kind, round__gt=round.pk).exists():
             continue  # a later round has the say
         outcome = {row.question: row for row in rows if row.task_id == task.pk}
-        fields = dict(task.snapshot)
-        if all(row.source != Source.PENDING for row in outcome.values()):
+        fields, cause = dict(task.snapshot), f"Outcome of the round “{round.name}”"
+        if settled := bool(outcome) and all(row.source != Source.PENDING for row in outcome.values()):
             for name, row in outcome.items():
                 question = schema[name]
                 # An answer has lost the text's outer spaces and CRs, which alone is no rewrite.
@@ -50,4 +50,13 @@ def settle_and_apply(round: Round, tasks: Sequence[Task]) -> None:
                     fields[question.edits] = row.value
                 fields |= {o.clears: "" for o in question.options if o.clears and o.value == row.value}
         for field, value in fields.items():
-            change_item(task.item, field, value, f"Outcome of the round “{round.name}”")
+            # What came from elsewhere since gives way only to a text that validators have settled on.
+            if (settled and value) or not _replaced_elsewhere(task, field, cause):
+                change_item(task.item, field, value, cause)
+
+
+def _replaced_elsewhere(task: Task, field: str, own_cause: str) -> bool:
+    if getattr(task.item, field) == task.snapshot[field]:
+        return False
+    last = task.item.changes.filter(field=field).order_by("pk").last()
+    return last is not None and last.cause != own_cause

@@ -31,9 +31,10 @@ def _decisions(task_ids: list[int]) -> QuerySet[Decision]:
 
 
 @prepared
-def _texts_seen(task_ids: list[int]) -> QuerySet[Assignment, tuple[int, str, str, bool]]:
+def _texts_seen(task_ids: list[int]) -> QuerySet[Assignment, tuple[int, str, str, str, bool]]:
+    """With the item's text. One that was read with the lock is from before the wait for it."""
     counted = Assignment.objects.filter(task__in=task_ids, state=Assignment.State.ANSWERED)
-    return counted.values_list("task", "text_digest", *RULE)
+    return counted.values_list("task", "text_digest", "task__item__text", *RULE)
 
 
 def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
@@ -55,10 +56,10 @@ def settle(round: Round, tasks: Sequence[Task]) -> list[Gold]:
     decisions: dict[int, dict[str, Decision]] = defaultdict(dict)
     for decision in _decisions(ids):
         decisions[decision.task_id][decision.question] = decision
-    texts_seen = defaultdict(set)
-    for task_id, digest, rule_now, hints_now in _texts_seen(ids):
+    texts_seen, items = defaultdict(set), {task.pk: task.item for task in tasks}
+    for task_id, digest, text_now, rule_now, hints_now in _texts_seen(ids):
         texts_seen[task_id].add(digest)
-        rule, hints = rule_now, hints_now
+        items[task_id].text, rule, hints = text_now, rule_now, hints_now
     fitted = {}
     if hints or rule in estimates.MODELS:
         fitted = estimates.current(tasks, answers)

@@ -1,10 +1,13 @@
 from dataclasses import asdict
 
 import pytest
+from django.utils import timezone
 
-from annotator import gold, round_control
+from annotator import gold, round_control, round_jobs
 from annotator.edits import change_item
+from annotator.leaving import exclusions
 from annotator.models import Item, Round
+from counterscope.core.jobs.runner import run_to_end
 from counterscope.errors import Conflict, InputError
 from generation.statements import coverage, pair_sources, validation
 from tests import team
@@ -147,3 +150,36 @@ def test_the_page_refuses_a_correction_that_changes_nothing(project, client):
     same = client.post(url, given | {"q:statement": "Goblins are lazy "}, headers={"HX-Request": "true"})
     assert same.status_code == 400 and "Nothing has been changed" in same.text
     assert client.post(url, given | {"q:statement": "Goblins are idle"}).status_code == 302
+
+
+def test_leaving_a_validator_out_keeps_a_statement_that_came_since(project, item):
+    both_answer(round := validation.open_validation(project), NONE)
+    change_item(Item.objects.get(), "implied_statement", "Goblins steal.", "Import")
+    validator = round.assignments.first().rater
+    exclusions.leave_out(round, validator, "Careless", None)
+    assert now(item)[1] == "Goblins steal."
+    exclusions.count_again(round, validator, None)
+    assert now(item)[1] == "Goblins steal."
+
+
+@pytest.mark.parametrize("unasked", [False, True])
+def test_a_round_whose_opening_was_killed_gives_its_statements_back(project, item, unasked):
+    validation.open_validation(project)
+    Round.objects.update(status=Round.Status.BUILDING)
+    round_jobs.purge_forgotten()
+    with pytest.raises(Conflict, match="“validation” is being made"):
+        validation.open_validation(project)
+    Round.objects.update(touched_at=timezone.now() - round_jobs.FORGOTTEN_AFTER)
+    if unasked:
+        round_jobs.purge_forgotten()
+        run_to_end(project.jobs.get())
+        assert list(validation.waiting_items(project)) == [item]
+    else:
+        assert validation.open_validation(project).name == "validation"
+
+
+def test_gold_is_stale_if_the_text_changed_while_the_last_answer_waited_for_its_task(project, item):
+    round = team.give_gold(project, team.NO)
+    task = round.tasks.select_related("item").get()
+    Item.objects.update(text="Reworded")
+    assert {row.stale for row in gold.settle(round, [task]) if row.votes} == {True}
