@@ -18,14 +18,15 @@ from django.db.models import ManyToOneRel, Model, QuerySet
 from django.utils import timezone
 
 from annotator.classifiers import files as classifier_files
-from annotator.models import Gold, Item, Round, Task, Vote
+from annotator.crowd.joining import PARTICIPANT
+from annotator.models import Gold, Item, Rater, Round, Task, Vote
 from annotator.releases import making
 from counterscope.core import audit, stored_folders
 from counterscope.core.chores import chore
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
-from counterscope.core.models import Job, Project
+from counterscope.core.models import Job, Project, User
 from counterscope.errors import Conflict
 from counterscope_site import deletion
 from generation import output_import
@@ -48,8 +49,9 @@ def queue_due() -> None:
 
 def start(project: Project) -> Job | None:
     """The job that erases it, from which there is no way back. None if it is restored or gone."""
-    if job := Job.objects.filter(kind=KIND, params__project=project.pk).first():
-        if not job.active and Project.objects.filter(pk=project.pk).exists():
+    begun = Project.objects.filter(pk=project.pk, purging=True).exists()
+    if begun and (job := Job.objects.filter(kind=KIND, params__project=project.pk).order_by("pk").last()):
+        if not job.active:
             with suppress(Conflict):  # another worker was quicker
                 control.resume(job)
         return job
@@ -89,7 +91,11 @@ def erase_some(work: Work) -> None:
 def _delete(batch: QuerySet[Any]) -> float:
     """Returns its seconds, without the commit's: smaller batches would do nothing for a slow disk."""
     began = time.monotonic()
+    # A participant's account is nothing without their rater.
+    raters = batch.filter(user__is_active=False) if batch.model is Rater else Rater.objects.none()
+    accounts = list(raters.values_list("user", flat=True))
     batch.delete()
+    User.objects.filter(pk__in=accounts, username__startswith=PARTICIPANT, raters=None).delete()
     if connection.vendor == "postgresql":
         connection.check_constraints()  # much of the work, which it would otherwise leave to the commit
     return max(time.monotonic() - began, 1e-6)

@@ -13,6 +13,8 @@ from annotator.models import Participant, PublicLink, Rater, Round, new_pseudony
 from counterscope.core.models import User
 from counterscope.errors import InputError, Refused
 
+# How a participant’s username begins. No member’s has a space, and the rest says nothing of their id.
+PARTICIPANT = "participant "
 AN_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@:+=-]{0,127}")
 PLACEHOLDER = re.compile(r"[{}%$<>\[\]]")
 
@@ -46,8 +48,7 @@ def _newcomer(link: PublicLink, ids: dict[str, str]) -> Participant:
         said = _("This study takes no new participants at the moment.")
         raise Refused(said, code=quota.CLOSED, title=_("This study is closed"))
     places.require_one(link)
-    # No member's name has a space, and this one says nothing of the id.
-    user = User(username=f"participant {new_pseudonym()[2:]}{new_pseudonym()[2:6]}", is_active=False)
+    user = User(username=f"{PARTICIPANT}{new_pseudonym()[2:]}{new_pseudonym()[2:6]}", is_active=False)
     user.set_unusable_password()
     user.save()
     rater = Rater.objects.create(

@@ -2,8 +2,8 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from django.core.management import call_command
@@ -42,7 +42,23 @@ def behind(executor: MigrationExecutor) -> bool:
 
 
 def migrate() -> None:
-    call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    with _counters_kept():
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _counters_kept() -> Iterator[None]:
+    """SQLite alters a table by making it anew, and would then give out the ids of deleted rows again."""
+    counters = []
+    if connection.vendor == "sqlite" and connection.introspection.table_names():
+        counters = connection.cursor().execute("SELECT name, seq FROM sqlite_sequence").fetchall()
+    try:
+        yield
+    finally:
+        for name, last in counters:
+            connection.cursor().execute(
+                "UPDATE sqlite_sequence SET seq = %s WHERE name = %s AND seq < %s", [last, name, last]
+            )
 
 
 def keep_a_copy(executor: MigrationExecutor) -> None:

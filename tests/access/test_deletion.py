@@ -6,6 +6,8 @@ from django.db.models import F
 
 from annotator import rounds
 from annotator.agreement.stored import request_report
+from annotator.crowd import joining, links
+from annotator.models import PublicLink
 from counterscope.core import accounts, chores
 from counterscope.core.jobs import control, leases
 from counterscope.core.jobs.runner import Runner
@@ -112,3 +114,23 @@ def test_a_deleted_demo_stays_deleted_and_the_first_account_can_still_be_made(cl
     team.command("delete_project", "demo", "--name", "demo", "--erase-now")
     account = {"username": "admin", "password1": "a long one!", "password2": "a long one!"}
     assert client.post(link, account).url == "/" and User.objects.get().is_superuser
+
+
+def test_an_old_job_for_a_project_of_the_same_id_does_not_stand_in_the_way(project):
+    control.submit(purge.KIND, "Erase", project=None, params={"project": project.pk}, pieces=[])
+    deletion.delete(project, "study")
+    purge.start(project)
+    work()
+    assert not Project.objects.exists()
+
+
+def test_participants_accounts_go_with_the_project_and_members_stay(project):
+    team.add_items(project, 1)
+    link = PublicLink(round=team.give_gold(project, team.NO))
+    links.save(link, quota=1, most_participants=1, completion_code="C0DE")
+    link.round.tasks.update(overlap=2, free=1)
+    joining.join(link, {"external_id": "p1"})
+    deletion.delete(project, "study")
+    purge.start(project)
+    work()
+    assert [user.username for user in User.objects.all()] == ["only-annotator"]

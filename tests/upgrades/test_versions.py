@@ -117,6 +117,8 @@ def test_older_data_is_upgraded_in_place_or_from_its_backup_and_newer_data_is_re
     old, new = new_site(kind), new_site(kind)
     old.command("migrate", "core", "0001")
     execute(old, OLD_PROJECT)
+    if kind == "sqlite":  # later projects have been erased
+        execute(old, "UPDATE sqlite_sequence SET seq = 20 WHERE name = 'core_project'")
     steps = query(old, "SELECT app, name FROM django_migrations")
     old.command("backup", old.home / "old.zip")
     assert query(old, "SELECT app, name FROM django_migrations") == steps
@@ -124,6 +126,7 @@ def test_older_data_is_upgraded_in_place_or_from_its_backup_and_newer_data_is_re
     upgrade = old.run("create_project", "next", "--schema", "stereotypes")
     assert upgrade.returncode == 0, upgrade.stderr
     if kind == "sqlite":
+        assert query(old, "SELECT id FROM core_project WHERE slug = 'next'") == [(21,)]
         [copy] = old.home.glob("*before-upgrade*")
         assert str(copy) in upgrade.stderr and copy.stat().st_mode & 0o777 == 0o600
         with closing(sqlite3.connect(copy)) as data:
