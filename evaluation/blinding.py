@@ -35,3 +35,9 @@ def check_schema(schema: Schema, reference: bool) -> None:
             "which would give it away among the replies.",
             field="reference",
         )
+    if reference and schema.context == "thread":
+        raise InputError(
+            f"The schema “{schema.name}” shows the turns after the message, where the reference may be. "
+            "Give it “context: before”, or leave the reference out.",
+            field="reference",
+        )

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 import transformers
 from transformers.models.auto import modeling_auto
+from transformers.utils import find_adapter_config_file
 from transformers.utils.hub import cached_file, extract_commit_hash
 
 from counterscope.inference.devices import require_memory
@@ -30,6 +31,11 @@ def find_revision(name: str) -> str:
             f"{name} has no config.json, so transformers cannot load it. Name the full model, not an "
             "adapter; serve a GGUF file with llama.cpp or Ollama and add it as an endpoint.",
             code="unloadable",
+        )
+    # transformers would load the model that this file names, which may be a folder on the worker.
+    if find_adapter_config_file(name, revision=commit):
+        raise ModelError(
+            f"{name} is an adapter for another model. Merge the two, and name the result.", code="unloadable"
         )
     return commit
 

@@ -40,6 +40,7 @@ def save_encoder(folder):
 
 def load_seq2seq(folder):
     """As training and extraction both do."""
+    weights.revision_of(folder)
     return weights.load_model(folder, weights.load_codec(folder, folder), torch.device("cpu"), torch.float32)
 
 
@@ -173,3 +174,18 @@ def test_a_models_chat_template_is_sandboxed(kind, folder):
     (folder / "chat_template.jinja").write_text(template + tiny.CHATML)
     with pytest.raises(InputError, match="unsafe"):
         list(load(kind, folder).generate(tiny.PROMPTS[:1], Sampling(max_new_tokens=1)))
+
+
+@each_loader
+def test_a_hub_model_cannot_name_a_folder_as_its_base(kind, folder, monkeypatch):
+    cache, commit = folder.parent / "hub", "a" * 40
+    published = shutil.copytree(folder, cache / "models--me--mine" / "snapshots" / commit)
+    (cache / "models--me--mine" / "refs").mkdir()
+    (cache / "models--me--mine" / "refs" / "main").write_text(commit)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(cache))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    load(kind, "me/mine")
+    loading.unload()
+    edit(published / "adapter_config.json", base_model_name_or_path=str(folder))
+    with pytest.raises(InputError, match="is an adapter for another model"):
+        load(kind, "me/mine")

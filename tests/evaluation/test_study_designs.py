@@ -250,6 +250,13 @@ def test_evaluators_who_pick_at_random_do_not_agree_on_pairs(project, add_replie
             },
             "give it away",
         ),
+        (
+            {
+                "reference": True,
+                "schema_source": "name: s\ncontext: thread\nquestions: [{name: a, type: pick}]",
+            },
+            "the turns after the message",
+        ),
     ],
 )
 def test_a_wrong_study_is_refused_whole(project, add_replies, options, message):

@@ -91,12 +91,12 @@ def open_extractor(model: str | Path) -> Extractor:
 
 def _load(source: str | Path) -> Extractor:
     card = read_card(source)
-    codec = load_codec(source, str(source))
+    codec, revision = load_codec(source, str(source)), revision_of(source)
     device = pick_device()
     dtype = pick_dtype(device)
     # T5 overflows in float16, and these models are small enough to do without it.
     model = load_model(source, codec, device, torch.float32 if dtype == torch.float16 else dtype)
-    extractor = Extractor(model, codec, revision_of(source), card)
+    extractor = Extractor(model, codec, revision, card)
     if card is None and extractor.supports("en"):
         outputs = extractor.extract([(probe, "en") for probe in PROBES])
         if all("copy" in output.flags for output in outputs):
