@@ -137,9 +137,12 @@ def _best(classifier: Classifier, chances: Any) -> dict[str, Any]:
 
 
 def _store(work: Work, labels: Sequence[Model], subject: str, *more: str) -> None:
+    # Where all are labelled again, an earlier attempt at this chunk has counted the first of them.
+    repeated = work.chunk.done if work.params["again"] else 0
     for batch in paced(labels):
-        with work.commit(done=len(batch)) as job:
-            job.result["labelled"] = job.result.get("labelled", 0) + len(batch)
+        new, repeated = max(0, len(batch) - repeated), max(0, repeated - len(batch))
+        with work.commit(done=new) as job:
+            job.result["labelled"] = job.result.get("labelled", 0) + new
             job.save(update_fields=["result"])
             type(batch[0])._default_manager.bulk_create(
                 batch,

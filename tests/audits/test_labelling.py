@@ -98,3 +98,10 @@ def test_the_links_to_label_lead_to_the_form_with_their_choice(project, classifi
         assert as_lead.get(f"{form}&of={asked}").context["form"]["of"].value() == ticked
     run_to_end(labelling.start(classifier, Scope()))
     assert "Its labels</a>" in as_lead.get(classifier.get_absolute_url()).text
+
+
+def test_a_chunk_that_runs_twice_counts_its_labels_once(classifier):
+    job = scenes.label(classifier, again=True)
+    labelled = job.result["labelled"]
+    team.undo_finishing(job)
+    assert run_to_end(job).result["labelled"] == labelled == classifier.predictions.count()
