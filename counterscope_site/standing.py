@@ -13,7 +13,7 @@ from annotator.models.collection import Batch, Ranking
 from annotator.progress import RoundProgress
 from counterscope.core.formats import counted, languages
 from counterscope.core.models import Project, Role
-from evaluation.models import StudyReport
+from evaluation.report import stored as reports
 from generation.outputs import all_outputs, current_outputs
 
 UNCOUNTED = "Not counted yet"
@@ -276,15 +276,20 @@ class Study:
         return self._begun(step, studies, "Evaluators are rating the replies.")
 
     def report(self) -> Step:
-        day = StudyReport.objects.filter(project=self.project).values_list("created_at", flat=True).first()
+        state, report = "The tables and tests for a paper", reports.latest(self.project)
+        stale = report and reports.is_stale(self.counts, report)
+        if report:
+            state = f"Computed on {report.created_at:%Y-%m-%d}" + ", and out of date" * bool(stale)
+        begin = "Run any metrics and judges that you want, then compute the report."
         return Step(
             "Report",
             self._url("report"),
-            f"Computed on {day:%Y-%m-%d}" if day else "The tables and tests for a paper",
-            done=bool(day),
-            advice="Run any metrics and judges that you want, then compute the report.",
+            state,
+            done=bool(report) and not stale,
+            advice="The data have changed since the report. Compute it again." if stale else begin,
             action="See the report",
             action_url=self._url("report"),
+            under_way=bool(stale),
         )
 
     def release(self) -> Step:

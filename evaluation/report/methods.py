@@ -315,6 +315,8 @@ def _study(source: Source) -> Iterator[str]:
         f"For the study “{round.name}” we drew a stratified sample (seed {round.seed}) of {drawn}, with the "
         f"replies of {_model(study.model)} ({made}) in the conditions {joined(study.conditions)}."
     )
+    if pool := {one["language"]: one["pool"]["messages"] for one in study.sample.get("languages", ())}:
+        yield f"It was drawn from {_messages(pool)} that had all those replies."
     yield from repeats
     if left_out := study.sample.get("left_out"):
         reasons = (f"{sum(one['items'].values()):,} for the reason “{one['reason']}”" for one in left_out)
