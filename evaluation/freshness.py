@@ -6,6 +6,7 @@ from annotator import counts
 from annotator.agreement import stored as agreement
 from annotator.models import Item, ItemChange, Round
 from counterscope.core.models import Project
+from generation.models.counterstatements import CounterRules
 
 
 def state(project: Project) -> list[object]:
@@ -16,6 +17,11 @@ def state(project: Project) -> list[object]:
         ItemChange.objects.filter(item__project=project).aggregate(Max("pk")),
         project.imports.filter(finished=True).aggregate(Max("pk")),  # one may only add a column
     ]
+
+
+def withdrawals(project: Project) -> list[object]:
+    """Changes when a lead's edit withdraws counterstatements, which adds no output and chooses none."""
+    return list(CounterRules.objects.filter(project=project).values_list("changed_at", flat=True))
 
 
 def is_large(figures: counts.Counts) -> bool:

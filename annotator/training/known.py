@@ -16,6 +16,7 @@ from annotator.schemas import SHOWN_FIELDS
 from annotator.training import checks, posing
 from annotator.training.marking import right_answer
 from annotator.values import clean_text
+from counterscope.core import audit
 from counterscope.core.digests import fingerprint
 from counterscope.core.models import Project
 from counterscope.errors import Conflict, InputError
@@ -182,7 +183,9 @@ def revise(
     known.save(update_fields=["values", "tolerance", "explanation"])
 
 
+@transaction.atomic
 def retire(known: KnownItem) -> None:
     """A check is no longer given, and leaves the results. A training round that has the item keeps it."""
     known.retired = True
-    known.save(update_fields=["retired"])
+    if KnownItem.objects.filter(pk=known.pk, retired=False).update(retired=True):
+        audit.record(known.project_id, audit.Topic.EXCLUSIONS, f"Retired known item {known.pk}.")

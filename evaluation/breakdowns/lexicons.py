@@ -61,7 +61,11 @@ def read(table: Table) -> dict[str, int]:
 def keep(project: Project, table: Table) -> Lexicon:
     """It takes the place of the project's earlier one."""
     fields = {"file": table.name[-200:], "verbs": read(table), "uploaded_at": timezone.now()}
-    return Lexicon.objects.update_or_create(project=project, defaults=fields)[0]
+    with transaction.atomic():
+        lexicon, is_first = Lexicon.objects.update_or_create(project=project, defaults=fields)
+        if not is_first:
+            audit.record(project.pk, audit.Topic.DELETIONS, f"Replaced the lexicon of verbs with {lexicon}.")
+    return lexicon
 
 
 def keep_upload(project: Project, file: UploadedFile) -> Lexicon:

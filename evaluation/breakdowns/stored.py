@@ -9,6 +9,7 @@ from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from annotator import counts, item_fields, protocols
+from counterscope.core import audit
 from counterscope.core.digests import fingerprint
 from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
@@ -31,7 +32,10 @@ def inputs(project: Project, kind: str) -> str:
     """Changes whenever anything behind this kind does."""
     parts = [*freshness.state(project), kinds.state(project, kind)]
     if kind in READ_REPLIES:
-        parts.append(all_outputs(project).aggregate(Count("pk"), Max("chosen_at")))
+        parts += [
+            all_outputs(project).aggregate(Count("pk"), Max("chosen_at")),
+            *freshness.withdrawals(project),
+        ]
     return fingerprint(*parts)
 
 
@@ -137,9 +141,13 @@ def update(breakdown: Breakdown, by: User | None) -> Job:
     return job
 
 
+@transaction.atomic
 def remove(breakdown: Breakdown) -> None:
     """A job under way finds it gone, and keeps nothing."""
-    Breakdown.objects.filter(pk=breakdown.pk).delete()
+    if Breakdown.objects.filter(pk=breakdown.pk).delete()[0]:
+        audit.record(
+            breakdown.project_id, audit.Topic.DELETIONS, f"Removed the breakdown “{breakdown.title}”."
+        )
 
 
 @job_kind(KIND, unit="item")

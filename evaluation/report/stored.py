@@ -35,6 +35,7 @@ def inputs(project: Project) -> str:
         scored.state(project),
         judged.state(project),
         *analyses.state(project),
+        *freshness.withdrawals(project),
     )
 
 

@@ -26,6 +26,10 @@ def correct(stereotype: Stereotype, group: str, relation: str, quality: str, by:
         stereotype.rankings.all().delete()
     elif not stereotype.problem:
         return None
+    if stereotype.problem == stored.SET_ASIDE:
+        audit.record(
+            stereotype.project_id, audit.Topic.EXCLUSIONS, f"Put back the stereotype “{stereotype}”."
+        )
     stereotype.problem = ""
     stereotype.save()
     return writing.rewrite(stereotype.project, [stereotype.pk], KINDS, by)

@@ -15,7 +15,9 @@ from annotator.votes import candidates_as_seen
 from counterscope.core.jobs.runner import run_to_end
 from counterscope.errors import InputError
 from evaluation import studies
+from evaluation.breakdowns import stored as breakdowns
 from evaluation.report import analyses, content
+from evaluation.report import stored as reports
 from evaluation.report.analyses import choices
 from generation.counterstatements import edits, figures, proposing, reading, stored, writing
 from generation.counterstatements.sentences import KINDS
@@ -298,3 +300,13 @@ def test_a_small_real_model_proposes_and_ranks_names(project, monkeypatch):
         assert scores == sorted(scores, reverse=True) and 0 < scores[-1] < scores[0] < 1
         assert ranking.scores[0][0] in usable(project, "vain-2")[ranking.listing.kind]
     assert usable(project, "vain-1").keys() == set(KINDS) and usable(project, "park") == {}
+
+
+def test_setting_a_stereotype_aside_outdates_what_read_its_replies_and_is_logged_both_ways(project):
+    run_to_end(writing.start(project))
+    before = breakdowns.inputs(project, "power"), reports.inputs(project)
+    edits.set_aside(lazy := stereotype(project, "lazy"))
+    assert not {breakdowns.inputs(project, "power"), reports.inputs(project)} & set(before)
+    edits.correct(lazy, lazy.group, lazy.relation, lazy.quality, None)
+    said = [event.text.partition(" the")[0] for event in project.events.order_by("pk")]
+    assert said[-2:] == ["Set aside", "Put back"]

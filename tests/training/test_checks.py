@@ -139,7 +139,7 @@ def test_a_check_adds_few_queries_to_the_loop(client, project):
     checks.set_rate(main, 4)
     tab = Tab(client, project, main, "ada")
     tab.send()
-    usual, counts = QUERIES + (connection.vendor == "postgresql"), [tab.send() for _ in range(12)]
+    usual, counts = QUERIES + (connection.vendor == "postgresql"), tab.usual_queries(12)
     assert min(counts) == usual and usual < max(counts) <= usual + 2
 
 
@@ -336,3 +336,10 @@ def test_the_guidelines_do_not_list_the_hidden_round_of_checks(project, main, as
     assert "used in main</p>" in as_lead.get("/p/study/guidelines/").text
     listed = Caller(project, "boss", "lead").ask("get", "projects/study/guidelines/").json()["results"]
     assert listed[0]["rounds"] == [main.pk]
+
+
+def test_retiring_a_check_is_logged_once(project):
+    one = add_known(project, "check", 1)[0]
+    known.retire(one)
+    known.retire(one)
+    assert project.events.filter(text=f"Retired known item {one.pk}.").count() == 1

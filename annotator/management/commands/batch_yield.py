@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotator.collection import downloads, layout, yields
-from counterscope.core import access, commands
+from counterscope.core import access, audit, commands
 from counterscope.errors import InputError
 
 
@@ -19,6 +19,7 @@ class Command(commands.Command):
     def run(self, options: Namespace) -> dict[str, Any] | None:
         project = access.project_named(options.slug)
         if not options.csv:
+            audit.record(project.pk, audit.Topic.EXPORTS, "Printed the batches’ yield.")
             return {"series": yields.of_project(project), "warning": yields.NOT_PREVALENCE}
         if options.json:
             raise InputError("Choose --csv or --json, not both.")

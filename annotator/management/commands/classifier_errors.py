@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotator.classifiers import layout, lookup, results
-from counterscope.core import access, commands
+from counterscope.core import access, audit, commands
 
 
 class Command(commands.Command):
@@ -19,7 +19,9 @@ class Command(commands.Command):
 
     def run(self, options: Namespace) -> dict[str, Any] | None:
         classifier = lookup.named(access.project_named(options.slug), options.classifier)
-        return results.errors(classifier, options.by, options.gold)
+        errors = results.errors(classifier, options.by, options.gold)
+        audit.record(classifier.project_id, audit.Topic.EXPORTS, f"Printed the errors of {classifier}.")
+        return errors
 
     def describe(self, result: dict[str, Any]) -> str:
         return layout.errors_grid("errors", f"Errors by {result['heading']}", result).as_text()

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotator.classifiers import comparing, layout, lookup
-from counterscope.core import access, commands
+from counterscope.core import access, audit, commands
 
 
 class Command(commands.Command):
@@ -18,7 +18,10 @@ class Command(commands.Command):
 
     def run(self, options: Namespace) -> dict[str, Any] | None:
         project = access.project_named(options.slug)
-        return comparing.compare(lookup.named(project, options.first), lookup.named(project, options.second))
+        first, second = lookup.named(project, options.first), lookup.named(project, options.second)
+        compared = comparing.compare(first, second)
+        audit.record(project.pk, audit.Topic.EXPORTS, f"Printed the comparison of {first} with {second}.")
+        return compared
 
     def describe(self, result: dict[str, Any]) -> str:
         parts = layout.verdict(result), result["note"], layout.pair_grid(result).as_text()

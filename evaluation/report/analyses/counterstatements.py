@@ -9,7 +9,7 @@ from counterscope.errors import InputError
 from evaluation.report.layout.parts import Block, each, grid
 from generation.counterstatements import figures, proposing, stored
 from generation.counterstatements.sentences import MOST_NAMES
-from generation.models.counterstatements import CounterRules, Stereotype
+from generation.models.counterstatements import Stereotype
 
 Row = dict[str, Any]
 
@@ -56,8 +56,8 @@ def _methods(project: Project, found: Row) -> Iterator[str]:
         )
 
 
-def state(project: Project) -> Any:
-    return CounterRules.objects.filter(project=project).values_list("changed_at", flat=True).first()
+def state(project: Project) -> None:
+    """Every report follows the lead's edits, in `freshness.withdrawals`."""
 
 
 def blocks(key: str, result: Row) -> list[Block]:

@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 from annotator import rounds
 from annotator.models import Round
 from counterscope.core import access, commands
+from counterscope.core import audit as log
 from counterscope.errors import InputError
 from generation.audits import exports, layout, results
 
@@ -28,6 +29,7 @@ class Command(commands.Command):
             raise InputError(f"“{round.name}” is a {round.kind} round, not an audit.", field="round")
         if options.output:
             exports.write(exports.sample_table(audit), options.output)
+        log.record(project.pk, log.Topic.EXPORTS, f"Printed the results of the audit “{round}”.")
         return results.of_audit(audit)
 
     def describe(self, result: dict[str, Any]) -> str:
