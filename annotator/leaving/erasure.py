@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
@@ -24,7 +25,7 @@ from counterscope.core.jobs import control
 from counterscope.core.jobs.kinds import job_kind
 from counterscope.core.jobs.leases import Work
 from counterscope.core.jobs.meter import meter
-from counterscope.core.models import Event, Job, Link, Project, User
+from counterscope.core.models import Event, Job, Link, Project, State, User
 from counterscope.errors import Conflict, InputError
 
 KIND = "erase_answers"
@@ -55,6 +56,7 @@ def erase(rater: Rater, typed: str, by: User | None, *, identity: bool, answers:
             rounds, before = list(_rounds_of(rater)), _erased(rater)
             for round in rounds:
                 Seat.objects.filter(pk=seat_of(round, rater).pk, left_out="").update(left_out=REASON)
+            _take_over(rater)
             if rater.assignments.all()[: exclusions.AT_ONCE + 1].count() > exclusions.AT_ONCE:
                 return _start(rater, rounds, before, by)
     if answers:
@@ -70,6 +72,15 @@ def _rounds_of(rater: Rater) -> QuerySet[Round]:
 
 def _erased(rater: Rater) -> int:
     return rater.seats.aggregate(answers=Sum("erased", default=0))["answers"]
+
+
+def _take_over(rater: Rater) -> None:
+    """Or an earlier erasure that stopped could be resumed after this one, and take what they answer next."""
+    earlier = rater.project.jobs.filter(kind=KIND, params__rater=rater.pk).exclude(state=State.DONE)
+    for job in earlier:
+        with suppress(Conflict):  # it has ended
+            control.cancel(job)
+    earlier.update(result={"summary": "A later erasure took its place."})
 
 
 def _start(rater: Rater, rounds: Sequence[Round], before: int, by: User | None) -> Job:
@@ -112,7 +123,7 @@ def _conclude(rater: Rater, before: int) -> str:
 
 @job_kind(KIND, unit="answer")
 def _job(work: Work) -> None:
-    if "summary" in work.job.result:  # an earlier attempt ended it, and they may have answered since
+    if "summary" in work.job.result:  # it is over or replaced, and they may have answered since
         return
     rater, chosen = Rater.objects.get(pk=work.params["rater"]), work.params.get("rounds")
     rounds = Round.objects.filter(pk__in=chosen).order_by("pk") if chosen else _rounds_of(rater)
