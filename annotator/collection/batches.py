@@ -60,7 +60,7 @@ def send(ranking: Ranking, size: int, name: str | None = None, *, overlap: int |
     ranking = Ranking.objects.of(ranking.project).get(pk=ranking.pk)
     if not ranking.ready:
         raise Conflict(f"{ranking} has not finished.", code="not_ready")
-    rounds.purge_abandoned(ranking.project)
+    rounds.purge_abandoned(ranking.project)  # it may hold the next name
     project, name = ranking.project, rounds.checked(next_name(ranking) if name is None else name, overlap)
     try:
         return _open(ranking, size, name, overlap)
@@ -78,8 +78,7 @@ def send(ranking: Ranking, size: int, name: str | None = None, *, overlap: int |
 
 def _open(ranking: Ranking, size: int, name: str, overlap: int | None) -> Batch:
     project = ranking.project
-    # If that one fails, this would have passed over the best items.
-    rounds.require_none(rounds.being_made(project).filter(kind=Round.Kind.MAIN))
+    pool.require_settled(project)
     chosen = dict(waiting(ranking).values_list("pk", "item")[:size])
     if not chosen:
         raise Conflict(f"{ranking} has no item left to send. Rank the pool again.", code="none_left")

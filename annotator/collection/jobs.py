@@ -12,7 +12,7 @@ import numpy as np
 from django.db.models import F
 from django.utils import timezone
 
-from annotator import item_fields, rounds, threads
+from annotator import item_fields, threads
 from annotator.classifiers import applying, labelled, lookup, training
 from annotator.collection import batches, plans, pool, rankings, scoring, yields
 from annotator.collection.plans import Plan
@@ -47,7 +47,7 @@ for queue, kind in rankings.KINDS.items():
 
 
 def _prepare(work: Work, ranking: Ranking) -> None:
-    rounds.purge_abandoned(ranking.project)
+    pool.require_settled(ranking.project)
     steps, kept = Plan.of(ranking).steps, []
     if work.params["retrain"]:
         before = {step.name: step.classifier for step in steps}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from annotator import item_fields, threads
+from annotator import item_fields, rounds, threads
 from annotator.models import Item, Round, Task
 from counterscope.core.digests import folded
 from counterscope.core.formats import joined
@@ -13,14 +13,21 @@ from counterscope.errors import InputError
 from counterscope.tables.languages import language_name
 
 Where = Mapping[str, Sequence[str]]
+LABELLING = Round.Kind.PILOT, Round.Kind.MAIN
 PLACE = "place"
 PLACES = {"reply": "replies", "post": "posts"}
 
 
 def in_a_round(project: Project, item: str = "pk") -> Exists:
     """For a query whose column `item` is an item. A round that is still being made counts too."""
-    labelling = Round.objects.filter(project=project, kind__in=(Round.Kind.PILOT, Round.Kind.MAIN))
+    labelling = Round.objects.filter(project=project, kind__in=LABELLING)
     return Exists(Task.objects.filter(item=OuterRef(item), round__in=labelling))
+
+
+def require_settled(project: Project) -> None:
+    """Before a ranking or a batch, which would pass over the items of a half-made round that then fails."""
+    rounds.purge_abandoned(project)
+    rounds.require_none(rounds.being_made(project).filter(kind__in=LABELLING))
 
 
 def items(project: Project, language: str = "") -> QuerySet[Item]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from django.db import transaction
 from django.db.models import Max
 
-from annotator import counts, rounds
+from annotator import counts
 from annotator.classifiers import applying
 from annotator.collection import plans, pool
 from annotator.collection.plans import Order, Plan, Step
@@ -32,7 +32,7 @@ def start(project: Project, plan: Plan, by: User | None = None, *, retrain: bool
     plan = (plan.with_latest_versions() if retrain else plan).checked(project)
     # In a large project it may take a walk through every item to tell, which is left to the job.
     if not counts.project_is_large(project):
-        rounds.purge_abandoned(project)
+        pool.require_settled(project)
         if not pool.items(project, plan.language).exists():
             raise pool.is_empty(project, plan.language)
     queues = {applying.queue_of(classifier) for _, classifier in plans.chain_of(project, plan.steps)}

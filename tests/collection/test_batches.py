@@ -80,6 +80,8 @@ def test_a_send_that_was_killed_holds_up_the_next_and_then_gives_its_items_back(
     Round.objects.update(status=Round.Status.BUILDING)
     with pytest.raises(Conflict, match="“batch-1” is being made"):
         send(ranking, 10)
+    with pytest.raises(Conflict, match="“batch-1” is being made"):
+        drawn(project)
     Round.objects.update(touched_at=timezone.now() - rounds.ABANDONED_AFTER)
     again = send(ranking, 10).round
     assert (again.name, set(keys(again.tasks))) == ("batch-1", best)
