@@ -32,8 +32,8 @@ def kept(project: Project, tables: Sequence[Table]) -> Iterator[None]:
     except FileFaults as error:
         content = b"".join(faults_csv(error, tables))
         key = hashlib.sha256(content).hexdigest()[:16]
-        if not default_storage.exists(_path(project, key)):
-            default_storage.save(_path(project, key), ContentFile(content))
+        default_storage.delete(_path(project, key))  # the same faults, found earlier, would expire sooner
+        default_storage.save(_path(project, key), ContentFile(content))
         error.download = reverse("api_faults", args=[project.slug, key])
         raise
 

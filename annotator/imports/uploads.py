@@ -37,6 +37,7 @@ SMALL_BYTES = 4_000_000
 SMALL_ANSWERS_BYTES = 400_000
 # How many times its size a packed file is taken to hold.
 PACKED, PACKED_SUFFIXES = 8, (".xlsx", ".zip", ".parquet")
+GONE = "The uploaded file is no longer kept. Upload it again."
 ITEMS, ANSWERS = "import", "import_answers"
 
 
@@ -80,7 +81,7 @@ def needs_job(project: Project, key: str, kind: str, dry_run: bool) -> bool:
 @contextmanager
 def as_file(project: Project, key: str) -> Iterator[File]:
     if not is_kept(project, key):
-        raise InputError("The uploaded file is no longer kept. Upload it again.")
+        raise InputError(GONE)
     with default_storage.open(_path(project, key)) as file:
         yield File(file, name_of(key))
 

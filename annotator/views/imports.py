@@ -75,6 +75,9 @@ def _asking(context: dict[str, Any]) -> Iterator[None]:
 
 @project_view()
 def preview_items(request: Request, project: Project, key: str) -> HttpResponse:
+    if not uploads.is_kept(project, key):
+        messages.error(request, uploads.GONE)
+        return redirect("upload_items", project.slug)
     small, action = uploads.is_small(project, key), request.POST.get("action")
     with uploads.opened(project, key) as whole:
         table = items_in(whole)

@@ -142,3 +142,9 @@ def test_a_large_upload_is_imported_by_a_job(project, as_lead, monkeypatch):
     assert not Item.objects.exists()
     run_to_end(project.jobs.get())
     assert "1 item added" in as_lead.get("/p/study/items/").text
+
+
+def test_a_preview_whose_file_has_gone_leads_back_to_the_upload(project, as_lead):
+    url = upload(as_lead, b"text\none\n").request["PATH_INFO"]
+    uploads.discard(project, url.split("/")[-2])
+    assert uploads.GONE in as_lead.post(url, {"text": "text", "action": "import"}, follow=True).text
