@@ -40,6 +40,14 @@ document.addEventListener("submit", (event) => {
   if (question && !confirm(question)) event.preventDefault();
 });
 
+// For a form whose double click would count twice. One that got no reply can be sent again.
+let sentAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (!("once" in event.target.dataset)) return;
+  if (event.timeStamp - sentAt < 10_000) event.preventDefault();
+  else sentAt = event.timeStamp;
+});
+
 document.addEventListener("change", (event) => {
   if (event.target.closest("[data-submit-on-change]")) event.target.form.requestSubmit();
 });

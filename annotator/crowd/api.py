@@ -51,7 +51,7 @@ class ParticipantSerializer(serializers.Serializer):
     study_id = serializers.CharField()
     session_id = serializers.CharField()
     rater = serializers.CharField(help_text="Their pseudonym in exports.")
-    outcome = serializers.ChoiceField(Participant.Outcome.values)
+    outcome = serializers.ChoiceField([*Participant.Outcome.values, roster.WITHDRAWN])
     code = serializers.CharField(help_text="The one that they were shown, if any.")
     answered = serializers.IntegerField()
     skipped = serializers.IntegerField()

@@ -16,12 +16,22 @@ NO_MORE_TASKS = (NoTask.FINISHED, NoTask.HELD, NoTask.CLOSED, quota.REACHED, quo
 AT_THE_GATE = (quota.CLOSED, NoTask.FINISHED)
 
 
+def _gate_is_shut(participant: Participant) -> bool:
+    """Whether they have yet to pass a training that is closed, or has nothing in their languages."""
+    link, gate = participant.link, participant.link.round.gate
+    if gate is None or tries.admitted(gate.pk, participant.rater_id):
+        return False
+    return gate.status == Round.Status.CLOSED or not set(gate.languages) & set(link.spoken)
+
+
 def _outcome(participant: Participant, round: Round, reason: str) -> Outcome | None:
     answered = quota.answered(participant)
     if answered >= participant.link.quota:
         return Outcome.COMPLETE
     if reason in TURNED_AWAY:
         return TURNED_AWAY[reason]
+    if participant.link.closed or (reason in (tries.REQUIRED, NoTask.CLOSED) and _gate_is_shut(participant)):
+        reason = quota.CLOSED
     if reason not in NO_MORE_TASKS or (round.pk != participant.link.round_id and reason not in AT_THE_GATE):
         return None
     if answered:

@@ -1,7 +1,7 @@
 """A link's places. Someone who declines or fails the training gives theirs up."""
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotator.models import Participant, PublicLink, Round
@@ -10,6 +10,7 @@ from counterscope.errors import Refused
 Outcome = Participant.Outcome
 FULL = "study_full"
 PLACELESS = (Outcome.DECLINED, Outcome.FAILED)
+AT_WORK = Q(outcome=Outcome.WORKING, rater__withdrawn_at=None)
 
 
 def holders(link: PublicLink) -> QuerySet[Participant]:
@@ -45,7 +46,4 @@ def resume(participant: Participant, round: Round) -> None:
 def expected(round: Round, language: str) -> int:
     """How many people the round's open links may yet bring to a task: those at work, and the free places."""
     links = (link for link in round.public_links.filter(closed=False) if language in link.spoken)
-    return sum(
-        max(0, link.most_participants - holders(link).exclude(outcome=Outcome.WORKING).count())
-        for link in links
-    )
+    return sum(max(0, link.most_participants - holders(link).exclude(AT_WORK).count()) for link in links)

@@ -11,6 +11,8 @@ from annotator.care import downloads
 from annotator.models import Assignment, Participant, PublicLink
 from counterscope.core.paging import pages
 
+WITHDRAWN = "withdrawn"
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -49,18 +51,19 @@ def entries(link: PublicLink, some: Sequence[Participant]) -> list[Entry]:
 
     def entry(one: Participant) -> Entry:
         answered, skipped, last = work.get(one.rater_id, (0, 0, None))
+        withdrew_at = one.rater.withdrawn_at if one.outcome == Participant.Outcome.WORKING else None
         return Entry(
             participant_id=one.external_id,
             study_id=one.study_id,
             session_id=one.session_id,
             rater=one.rater.pseudonym,
-            outcome=one.outcome,
+            outcome=WITHDRAWN if withdrew_at else one.outcome,
             code=one.code,
             answered=answered,
             skipped=skipped,
             started_at=one.started_at,
             last_answer_at=last,
-            ended_at=one.ended_at,
+            ended_at=withdrew_at or one.ended_at,
             seconds=round((last - one.started_at).total_seconds()) if last else None,
             browsers=one.browsers,
         )

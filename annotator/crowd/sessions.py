@@ -10,6 +10,7 @@ from typing import Any
 from django.contrib import auth
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
@@ -66,12 +67,17 @@ def _opens(visit: Visit, request: HttpRequest, page: str | None, place: dict[str
 
 
 class AdmitParticipants(MiddlewareMixin):
-    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> None:
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         page = request.resolver_match.url_name if request.resolver_match else None
         if page not in ROUND_PAGES | OWN_PAGES or request.user.is_authenticated:
-            return
+            return None
         for visit in visits(request):
             if (user := visit.participant.rater.user) and _opens(visit, request, page, kwargs):
                 vars(user)["visit"] = visit
                 request.user = user
-                return
+                return None
+        for visit in visits(request) if page in ROUND_PAGES else ():
+            # They were in a training that no longer gates their round.
+            if kwargs["pk"] in visit.participant.rater.seats.values_list("round", flat=True):
+                return redirect("label", visit.participant.link.round_id)
+        return None

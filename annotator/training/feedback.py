@@ -61,7 +61,8 @@ def screen(desk: Desk, found: object) -> Screen | None:
         if desk.visit and standing.state == "not_started":  # it has nothing for them, so their visit ends
             return None
         gated = Round.objects.of(desk.round.project).filter(gate=desk.round, status=Round.Status.OPEN)
-        onward = gated.filter(pk__in=desk.visit.rounds) if desk.visit else gated
+        # Whatever its status, since that is where a visit ends.
+        onward = [desk.visit.participant.link.round] if desk.visit else list(gated)
         result = {"standing": standing, "onward": onward}
         return Screen("training/result.html", reverse("label", args=[desk.round.pk]), result)
     if not isinstance(found, Assignment) or not (feedback := feedback_on(found)):

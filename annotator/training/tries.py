@@ -147,14 +147,14 @@ def require_changeable(round: Round, assignment: Assignment, closed: bool) -> No
 
 
 @prepared
-def _admitted(round_id: int, rater_id: int) -> QuerySet[Trainee, int]:
+def admitted(round_id: int, rater_id: int) -> QuerySet[Trainee, int]:
     trainees = Trainee.objects.filter(Q(passed=True) | Q(let_in=True), round=round_id, rater=rater_id)
     return trainees.values_list("pk", flat=True)
 
 
 def require_passed(desk: "Desk") -> None:
     gate_id, rater_id = desk.round.gate_id, desk.seat.rater_id
-    if not gate_id or _admitted(gate_id, rater_id):
+    if not gate_id or admitted(gate_id, rater_id):
         return
     gate, trainee = Round.objects.select_related("training").get(pk=gate_id), trainee_of(gate_id, rater_id)
     named = {"name": gate.name, "mark": gate.training.pass_mark}

@@ -17,7 +17,7 @@ from annotator.crowd import endings
 from annotator.desks import Desk
 from annotator.models import Assignment, Guidelines
 from annotator.suggestions import showing
-from annotator.training import feedback
+from annotator.training import feedback, tries
 from annotator.votes import candidates_as_seen
 from counterscope.core.access import Request
 from counterscope.errors import Conflict, Refused
@@ -108,6 +108,8 @@ def _show(
     if round.is_training and saved is None and request.method == "POST":  # they have only just read it
         context["veiled"] = False
     if round.is_training and (screen := feedback.screen(desk, found)):
+        if desk.visit and screen.context["standing"].state == "failed":  # many will not click on to the end
+            endings.end(desk.visit.participant, round, tries.FAILED)
         return desk_page(request, screen.template, screen.url, context | screen.context)
     if not isinstance(found, Assignment):
         return _without_task(request, desk, found, context)

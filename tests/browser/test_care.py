@@ -96,6 +96,9 @@ def test_a_lead_sets_up_care_and_a_link_and_a_participant_goes_through_them(site
 
     phone = new_page(site, viewport={"width": 375, "height": 700})
     phone.goto(address)
+    goes = "form => form.dispatchEvent(new SubmitEvent('submit', {bubbles: true, cancelable: true}))"
+    assert [phone.locator("main form").evaluate(goes) for _ in range(2)] == [True, False]
+    phone.reload()
     press(phone, "Start")
     expect(phone.locator("#tally")).to_have_text("1 answered, 1 skipped")
     phone.get_by_role("button", name="Show the message").click()

@@ -7,8 +7,8 @@ from django.test import Client
 
 from annotator import progress, round_control, rounds, slots
 from annotator.care import consenting, demographics, preferences
-from annotator.crowd import erasure, links
-from annotator.models import Participant, PublicLink, Rater
+from annotator.crowd import erasure, links, places, roster
+from annotator.models import Participant, PublicLink, Rater, Round
 from annotator.training import courses, known
 from counterscope.core.models import User
 from tests import team
@@ -197,9 +197,7 @@ def test_someone_who_finds_no_task_gets_no_completion_code(project, link):
 
 
 def test_the_training_that_gates_the_round_is_open_and_failing_it_is_an_end(project, link):
-    schema = link.round.schema
-    known.add_one(known.draft(schema, "training", team.NO, language="en", fields={"text": "Practice"}))
-    gate = courses.open_training(project, "practice", schema, gates=[link.round_id])
+    gate = practice(link)
 
     def train(client, **answer):
         send(client, client.get(f"/label/{gate.pk}/", follow=True).text, **answer)
@@ -225,6 +223,61 @@ def test_closing_keeps_the_answer_in_hand_and_replacing_keeps_the_participants(l
     assert Client().post(address(link, "p2")).status_code == 410
     assert outcome(send(client, page)) == "cut_short"
     assert CODE in client.get(address(link), follow=True).text
+
+
+def practice(link, **options):
+    schema = link.round.schema
+    known.add_one(known.draft(schema, "training", team.NO, language="en", fields={"text": "Practice"}))
+    return courses.open_training(link.round.project, "practice", schema, gates=[link.round_id], **options)
+
+
+def test_failing_frees_the_place_at_once_and_the_result_leads_to_the_code(link):
+    gate = practice(link, tries=1)
+    client, _ = enter(link)
+    round_control.set_status(link.round, "closed")
+    send(client, client.get(f"/label/{gate.pk}/", follow=True).text, **{"q:hs_implicit": "YES"})
+    assert Participant.objects.get().outcome == "failed"
+    assert f'href="/label/{link.round_id}/"' in client.get(f"/label/{gate.pk}/").text
+    assert "SORRY" in client.get(f"/label/{link.round_id}/").text
+
+
+@pytest.mark.parametrize("at_the_gate", [True, False])
+def test_a_closed_training_ends_only_those_who_have_yet_to_pass_it(link, at_the_gate):
+    gate = practice(link)
+    passer, waiter = enter(link)[0], enter(link, "p2")[0]
+    send(passer, passer.get(f"/label/{gate.pk}/", follow=True).text)
+    url = f"/label/{gate.pk if at_the_gate else link.round_id}/"
+    round_control.set_status(gate, "paused")
+    assert "SORRY" not in waiter.get(url).text
+    round_control.set_status(gate, "closed")
+    assert outcome(waiter.get(url).text) == "no_tasks"
+    passer.get(url, follow=True)
+    assert Participant.objects.get(external_id="p1").outcome == "working"
+
+
+def test_a_training_that_no_longer_gates_sends_them_on_to_their_round(link):
+    gate = practice(link)
+    client, _ = enter(link)
+    url = task_url(client.get(f"/label/{gate.pk}/", follow=True).text)
+    Round.objects.update(gate=None)
+    assert client.post(url, ANSWER).url == f"/label/{link.round_id}/"
+    assert client.get(f"/label/{2**70}/").url.startswith("/login/")
+
+
+def test_closing_the_link_during_a_pause_gives_the_code(link):
+    client, page = enter(link)
+    send(client, page)
+    round_control.set_status(link.round, "paused")
+    links.set_closed(link, True)
+    assert CODE in client.get(f"/label/{link.round_id}/").text
+
+
+def test_someone_who_withdraws_is_listed_so_and_no_longer_waited_for(link, as_lead):
+    client, _ = enter(link)
+    client.post("/p/study/withdraw/", {"wish": "nothing"})
+    (entry,) = roster.entries(link, list(roster.participants(link)))
+    assert entry.outcome == "withdrawn" and entry.ended_at and places.expected(link.round, "en") == 1
+    assert "withdrew" in as_lead.get(link.get_absolute_url()).text
 
 
 def test_a_pause_is_no_end(link):
