@@ -213,10 +213,11 @@ let saving = null;
 const changedEarlierAnswer = () => Boolean(form() && "earlier" in form().dataset && store.get(draftKey()));
 
 desk.addEventListener("htmx:beforeRequest", (event) => {
-  if (event.detail.requestConfig.verb === "get" && changedEarlierAnswer()) {
+  if (event.detail.requestConfig.verb === "get" && (unsaved || changedEarlierAnswer())) {
     if (!reminded) {
       reminded = true;
       complain(worded("desk", "unsaved"));
+      desk.querySelector(".q.active")?.focus({ preventScroll: true }); // or Enter would follow the link again
       return event.preventDefault();
     }
     store.drop(draftKey());

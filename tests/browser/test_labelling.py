@@ -96,7 +96,6 @@ def test_back_revises_and_then_returns_to_the_open_task(page, stored):
     page.keyboard.type("1")
     page.get_by_role("link", name="go on where you were").click()
     expect(page.locator("#problem")).to_contain_text("not saved this change")
-    page.get_by_role("button", name="Save and next").focus()
     save(page)
     assert (message(page), ticked(page)) == (second, ["YES"])
     assert stored("hs_implicit", "revision") == [("YES", 2)]
