@@ -138,8 +138,9 @@ def _remarks(assignment: Assignment, comment: str | None, flagged: bool | None) 
 
 
 def _record(assignment: Assignment, state: str) -> None:
+    if not assignment.done_at or (assignment.state == State.SKIPPED and state != State.SKIPPED):
+        assignment.done_at = timezone.now()
     assignment.state = state
     assignment.revision += 1
-    assignment.done_at = assignment.done_at or timezone.now()
     update(assignment, *ANSWER)
     insert([assignment.as_revision(skipped=state == State.SKIPPED)])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from annotator.agreement.of_round import VALUE, measured, offers_of_parts, parsed
-from annotator.models import Assignment, Rater, Round, Task
+from annotator.models import Assignment, Rater, Revision, Round, Task
 from annotator.schemas import Question, Type
 from annotator.votes import human_votes
 from counterscope.core.bulk import batches
@@ -39,9 +39,13 @@ def tasks_heard(round: Round) -> Iterator[Heard]:
         found = Task.objects.filter(pk__in=ids).values_list("pk", "overlap", "answers", "closed_short")
         tasks = {pk: Heard(pk, overlap, n, n >= overlap or short) for pk, overlap, n, short in sorted(found)}
         counted = Assignment.objects.filter(task__in=ids, state=Assignment.State.ANSWERED)
-        for task, rater, began, ended in counted.values_list("task", "rater", "leased_at", "done_at"):
+        rows = list(counted.values_list("pk", "revision", "task", "rater", "leased_at", "done_at"))
+        # Nothing says when someone came back to what they had skipped.
+        revised = Revision.objects.filter(assignment__in=[pk for pk, number, *_ in rows if number > 1])
+        untimed = set(revised.filter(skipped=True).values_list("assignment", flat=True))
+        for pk, _, task, rater, began, ended in rows:
             if rater not in models:
-                tasks[task].times[rater] = began, ended
+                tasks[task].times[rater] = None if pk in untimed else began, ended
         votes = human_votes().filter(task__in=ids)
         for task, rater, on, name, text in votes.values_list("task", "rater", "candidate", "question", VALUE):
             if rater in tasks[task].times:  # or it came between the two queries

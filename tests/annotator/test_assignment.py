@@ -12,6 +12,7 @@ from annotator import answers, assignment, desks, progress, round_control, round
 from annotator import team as members
 from annotator.assignment import NoTask
 from annotator.models import Assignment, Gold, Revision, Vote
+from annotator.quality import reading
 from counterscope.errors import Conflict
 from tests import team
 from tests.team import NO, send, take, yes
@@ -217,3 +218,13 @@ def test_neither_closing_short_nor_a_stale_pause_counts_an_answer_sent_after_the
     assert refused.status_code == 409
     assert round_control.close_short(round, "en") == 1
     assert round.assignments.get().state == "surplus"
+
+
+def test_an_answer_after_a_skip_has_its_own_time_and_no_duration(project):
+    team.add_items(project, 1)
+    round = rounds.open_round(project, "main", overlap=1)
+    skipped = answers.skip(team.take(team.member(project, "ada"), round))
+    answered = team.send(skipped, team.NO)
+    assert team.send(answered, team.yes()).done_at == answered.done_at > skipped.done_at
+    (heard,) = reading.tasks_heard(round)
+    assert heard.times == {answered.rater_id: (None, answered.done_at)}
