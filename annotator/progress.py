@@ -98,9 +98,8 @@ def _of_language(round: Round, language: str) -> LanguageProgress:
     if round.overlap is None:  # complete once every present member has answered or skipped it
         if round.status == Round.Status.CLOSED:  # those who joined since were never asked
             took_part = round.assignments.filter(task__language=language, done_at__isnull=False)
-            people = list(
-                User.objects.filter(pk__in=took_part.values("rater__user")).values_list("pk", flat=True)
-            )
+            stayed = User.objects.filter(pk__in=people).filter(pk__in=took_part.values("rater__user"))
+            people = list(stayed.values_list("pk", flat=True))
         sums["complete"] = sums["missing"] = 0
         for crew in reach.crews(round.project_id, people):
             done = team.given_by(crew.people) & Q(assignments__done_at__isnull=False)
@@ -163,6 +162,7 @@ class PersonProgress:
     flags: int = 0
     holding: int = 0
     last: datetime | None = None
+    left_out: int = 0
 
 
 def by_person(round: Round) -> list[PersonProgress]:
@@ -180,7 +180,7 @@ def by_person(round: Round) -> list[PersonProgress]:
     return sorted(people.values(), key=lambda person: person.name.casefold())
 
 
-@figure("people", "each person’s answers")
+@figure("people’s answers", "each person’s answers")
 def _people(project: Project, round_id: int) -> list[dict[str, Any]]:
     found = by_person(Round.objects.get(pk=round_id))
     return [vars(one) | {"last": one.last and one.last.isoformat()} for one in found]
@@ -207,6 +207,7 @@ def _counts(round: Round) -> list[dict]:
         answered=having(state=State.ANSWERED),
         skipped=having(state=State.SKIPPED),
         surplus=having(state=State.SURPLUS),
+        left_out=having(state=State.LEFT_OUT),
         flags=having(flagged=True),
         holding=having(state=State.OPEN),
         last=Max("done_at"),

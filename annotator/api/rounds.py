@@ -82,6 +82,7 @@ class PersonProgressSerializer(CountedSerializer):
     answered = serializers.IntegerField()
     skipped = serializers.IntegerField()
     surplus = serializers.IntegerField(help_text="Answers that came too late to count.")
+    left_out = serializers.IntegerField(help_text="Answers that a lead has left out.")
     flags = serializers.IntegerField()
     holding = serializers.IntegerField()
     last = serializers.DateTimeField(allow_null=True)

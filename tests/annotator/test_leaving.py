@@ -319,3 +319,26 @@ def test_an_erased_leads_job_does_not_go_on_with_a_commands_rights(project, lead
     erasure.erase(rater, rater.pseudonym, lead, identity=True, answers=False)
     with pytest.raises(InputError, match="has left the project"):
         run_to_end(job)
+
+
+def test_an_erasure_that_a_later_one_replaced_does_nothing_when_resumed(round, carla, lead, monkeypatch):
+    monkeypatch.setattr(exclusions, "AT_ONCE", 2)
+    first, second = (erasure.erase(carla, carla.pseudonym, lead, identity=False, answers=True) for _ in "12")
+    run_to_end(second)
+    team.send(team.take(carla.user, round), team.NO)
+    control.resume(first)
+    assert "took its place" in run_to_end(first).result["summary"] and carla.votes.exists()
+
+
+def test_closing_a_pilot_leaves_its_progress_as_it_was_and_left_out_answers_are_listed(project):
+    team.add_items(project, 3)
+    pilot = rounds.open_round(project, "pilot", "pilot")
+    for name in ("ada", "bo"):
+        team.label_all(team.member(project, name), pilot, team.NO)
+    exclusions.leave_out(
+        pilot, team.send(team.take(team.member(project, "cy"), pilot), team.NO).rater, "No", None
+    )
+    before = progress.of_round(pilot).languages
+    round_control.set_status(pilot, "closed")
+    assert progress.of_round(pilot).languages == before and before[0].complete == 3
+    assert [(one.answered, one.left_out) for one in progress.by_person(pilot)] == [(3, 0), (3, 0), (0, 1)]
