@@ -158,6 +158,8 @@ def expire(project: Project) -> None:
 
 @job_kind(KIND, urgent=True, routine=True)
 def recount(work: Work) -> None:
+    if work.params["figure"] not in FIGURES:  # an earlier version asked for it
+        return
     row = StoredCount.objects.filter(pk=work.params["count"])
     project, due_at = Project.objects.get(jobs=work.job), list(row.values_list("due_at", flat=True))
     began = timezone.now()

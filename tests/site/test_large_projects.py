@@ -288,3 +288,11 @@ def test_no_page_costs_more_as_the_project_grows(project, main, as_lead, make_la
         assert queries <= before[path][0], path
         # Reading the 400 new items, or their tasks, would take several steps for each.
         assert not large or path in ("people/", "audit/") or steps < before[path][1] + 1000, path
+
+
+def test_a_count_that_an_earlier_version_asked_for_ends_quietly(main, as_lead, make_large, monkeypatch):
+    make_large()
+    as_lead.get(address("rounds/{main}/"))
+    monkeypatch.setattr(counts, "FIGURES", {})
+    work()
+    assert set(main.project.jobs.values_list("state", flat=True)) == {"done"}
