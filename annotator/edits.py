@@ -40,6 +40,7 @@ def settle_and_apply(round: Round, tasks: Sequence[Task]) -> None:
     for task in tasks:
         if Task.objects.filter(item=task.item_id, round__kind=round.kind, round__gt=round.pk).exists():
             continue  # a later round has the say
+        task.item.refresh_from_db()  # what came with the task's lock is from before the wait for it
         outcome = {row.question: row for row in rows if row.task_id == task.pk}
         fields, cause = dict(task.snapshot), f"Outcome of the round “{round.name}”"
         if settled := bool(outcome) and all(row.source != Source.PENDING for row in outcome.values()):

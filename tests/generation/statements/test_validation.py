@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from annotator import gold, round_control, round_jobs
-from annotator.edits import change_item
+from annotator.edits import change_item, settle_and_apply
 from annotator.leaving import exclusions
 from annotator.models import Item, Round
 from counterscope.core.jobs.runner import run_to_end
@@ -183,3 +183,11 @@ def test_gold_is_stale_if_the_text_changed_while_the_last_answer_waited_for_its_
     task = round.tasks.select_related("item").get()
     Item.objects.update(text="Reworded")
     assert {row.stale for row in gold.settle(round, [task]) if row.votes} == {True}
+
+
+def test_the_original_text_outlasts_a_rewrite_made_while_an_answer_waited_for_its_task(project, item):
+    round = validation.open_validation(project)
+    task = round.tasks.select_related("item").get()
+    change_item(Item.objects.get(), "text", "Rewritten", f"Outcome of the round “{round.name}”")
+    settle_and_apply(round, [task])
+    assert Item.objects.values_list("text", "original_text").get() == (item.text, "")
