@@ -98,8 +98,9 @@ def _of_language(round: Round, language: str) -> LanguageProgress:
     if round.overlap is None:  # complete once every present member has answered or skipped it
         if round.status == Round.Status.CLOSED:  # those who joined since were never asked
             took_part = round.assignments.filter(task__language=language, done_at__isnull=False)
-            stayed = User.objects.filter(pk__in=people).filter(pk__in=took_part.values("rater__user"))
-            people = list(stayed.values_list("pk", flat=True))
+            counted = took_part.exclude(rater__in=round.seats.exclude(left_out="").values("rater"))
+            users = User.objects.filter(pk__in=counted.values("rater__user"))
+            people = list(users.values_list("pk", flat=True))
         sums["complete"] = sums["missing"] = 0
         for crew in reach.crews(round.project_id, people):
             done = team.given_by(crew.people) & Q(assignments__done_at__isnull=False)

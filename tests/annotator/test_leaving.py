@@ -341,4 +341,6 @@ def test_closing_a_pilot_leaves_its_progress_as_it_was_and_left_out_answers_are_
     before = progress.of_round(pilot).languages
     round_control.set_status(pilot, "closed")
     assert progress.of_round(pilot).languages == before and before[0].complete == 3
+    project.memberships.filter(user__username="bo").update(languages=["it"])
+    assert progress.of_round(pilot).languages == before
     assert [(one.answered, one.left_out) for one in progress.by_person(pilot)] == [(3, 0), (3, 0), (0, 1)]
