@@ -30,7 +30,9 @@ def _outcome(participant: Participant, round: Round, reason: str) -> Outcome | N
         return Outcome.COMPLETE
     if reason in TURNED_AWAY:
         return TURNED_AWAY[reason]
-    if participant.link.closed or (reason in (tries.REQUIRED, NoTask.CLOSED) and _gate_is_shut(participant)):
+    # After an answer an end is final, and a gate that was set by mistake must not cause one.
+    at_a_gate = not answered and reason in (tries.REQUIRED, NoTask.CLOSED)
+    if participant.link.closed or (at_a_gate and _gate_is_shut(participant)):
         reason = quota.CLOSED
     if reason not in NO_MORE_TASKS or (round.pk != participant.link.round_id and reason not in AT_THE_GATE):
         return None

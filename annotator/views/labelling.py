@@ -76,6 +76,8 @@ def _without_task(
         return desk_page(request, "crowd/ending.html", url, context | {"participant": desk.visit.participant})
     if isinstance(why, Refused):
         return refusal_page(request, why, url, context)
+    if desk.visit and desk.round.is_training and tries.admitted(desk.round.pk, desk.seat.rater_id):
+        return redirect("label", desk.visit.participant.link.round_id)
     return desk_page(request, "annotator/no_task.html", url, context | {"reason": reason})
 
 

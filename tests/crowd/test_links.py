@@ -251,8 +251,16 @@ def test_a_closed_training_ends_only_those_who_have_yet_to_pass_it(link, at_the_
     assert "SORRY" not in waiter.get(url).text
     round_control.set_status(gate, "closed")
     assert outcome(waiter.get(url).text) == "no_tasks"
-    passer.get(url, follow=True)
+    assert task_url(passer.get(url, follow=True).text).startswith(f"/label/{link.round_id}/")
     assert Participant.objects.get(external_id="p1").outcome == "working"
+
+
+def test_a_closed_training_that_comes_to_gate_the_round_ends_no_one_at_work(link):
+    client, page = enter(link)
+    send(client, page)
+    round_control.set_status(practice(link), "closed")
+    assert "not open to you" in client.get(f"/label/{link.round_id}/").text
+    assert Participant.objects.get().outcome == "working"
 
 
 def test_a_training_that_no_longer_gates_sends_them_on_to_their_round(link):
