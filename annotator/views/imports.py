@@ -8,6 +8,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
 
 from annotator.imports import fault_files, uploads
 from annotator.imports.import_forms import AnswersForm, MappingForm, UploadForm
@@ -77,7 +78,7 @@ def _asking(context: dict[str, Any]) -> Iterator[None]:
 def preview_items(request: Request, project: Project, key: str) -> HttpResponse:
     if not uploads.is_kept(project, key):
         messages.error(request, uploads.GONE)
-        return redirect("upload_items", project.slug)
+        return HttpResponseClientRefresh() if request.htmx else redirect("upload_items", project.slug)
     small, action = uploads.is_small(project, key), request.POST.get("action")
     with uploads.opened(project, key) as whole:
         table = items_in(whole)

@@ -148,3 +148,4 @@ def test_a_preview_whose_file_has_gone_leads_back_to_the_upload(project, as_lead
     url = upload(as_lead, b"text\none\n").request["PATH_INFO"]
     uploads.discard(project, url.split("/")[-2])
     assert uploads.GONE in as_lead.post(url, {"text": "text", "action": "import"}, follow=True).text
+    assert as_lead.post(url, {"text": "text"}, headers={"HX-Request": "true"})["HX-Refresh"] == "true"
