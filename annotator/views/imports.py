@@ -77,8 +77,11 @@ def _asking(context: dict[str, Any]) -> Iterator[None]:
 @project_view()
 def preview_items(request: Request, project: Project, key: str) -> HttpResponse:
     if not uploads.is_kept(project, key):
-        messages.error(request, uploads.GONE)
-        return HttpResponseClientRefresh() if request.htmx else redirect("upload_items", project.slug)
+        if request.htmx:
+            return HttpResponseClientRefresh()
+        return render(
+            request, "annotator/upload.html", {"form": UploadForm(), "gone": uploads.GONE}, status=404
+        )
     small, action = uploads.is_small(project, key), request.POST.get("action")
     with uploads.opened(project, key) as whole:
         table = items_in(whole)

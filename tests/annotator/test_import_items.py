@@ -147,5 +147,7 @@ def test_a_large_upload_is_imported_by_a_job(project, as_lead, monkeypatch):
 def test_a_preview_whose_file_has_gone_leads_back_to_the_upload(project, as_lead):
     url = upload(as_lead, b"text\none\n").request["PATH_INFO"]
     uploads.discard(project, url.split("/")[-2])
-    assert uploads.GONE in as_lead.post(url, {"text": "text", "action": "import"}, follow=True).text
+    page = as_lead.post(url, {"text": "text", "action": "import"})
+    assert page.status_code == 404 and uploads.GONE in page.text
+    assert 'action="/p/study/items/upload/"' in page.text
     assert as_lead.post(url, {"text": "text"}, headers={"HX-Request": "true"})["HX-Refresh"] == "true"
