@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
@@ -51,7 +53,7 @@ def weights(extractor):
 
 
 def lease_runs_out():
-    Chunk.objects.update(lease_until=timezone.now())
+    Chunk.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
     leases.sweep()
 
 
