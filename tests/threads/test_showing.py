@@ -88,6 +88,6 @@ def test_a_long_thread_is_cut_to_its_first_and_nearest_turns(project):
 def test_a_turn_costs_one_query_more_than_a_message_that_stands_alone(client, project):
     add_dialogues(project, 10, turns=5)
     tab = test_loop.Tab(client, project, rounds.open_round(project, "main"), "ada")
-    expected = test_loop.QUERIES + 1 + (connection.vendor == "postgresql")
     tab.send()
-    assert expected in tab.usual_queries()
+    expected = test_loop.QUERIES + 1 + (connection.vendor == "postgresql")
+    assert tab.usual_queries() == [expected, expected]
