@@ -57,7 +57,13 @@ def purge_abandoned(project: Project, after: timedelta | None = None) -> None:
         purge(round)
 
 
-def require_none(unfinished: QuerySet[Round], field: str | None = None) -> None:
+def require_settled(project: Project, *kinds: str) -> None:
+    """Before choosing among the items that no round of these kinds has."""
+    purge_abandoned(project)
+    _require_none(being_made(project).filter(kind__in=kinds))
+
+
+def _require_none(unfinished: QuerySet[Round], field: str | None = None) -> None:
     """A job that is refused so waits and tries again, since the round may be its own dead attempt's."""
     if round := unfinished.first():
         said = f"A round named “{round.name}” is being made. Try again in a few minutes."
@@ -92,7 +98,7 @@ def building(
                 seed=project.seed if seed is None else seed,
             )
     except IntegrityError:
-        require_none(being_made(project).filter(name=name), field="name")
+        _require_none(being_made(project).filter(name=name), field="name")
         raise name_taken(name) from None
     try:
         yield round

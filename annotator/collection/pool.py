@@ -26,8 +26,7 @@ def in_a_round(project: Project, item: str = "pk") -> Exists:
 
 def require_settled(project: Project) -> None:
     """Before a ranking or a batch, which would pass over the items of a half-made round that then fails."""
-    rounds.purge_abandoned(project)
-    rounds.require_none(rounds.being_made(project).filter(kind__in=LABELLING))
+    rounds.require_settled(project, *LABELLING)
 
 
 def items(project: Project, language: str = "") -> QuerySet[Item]:

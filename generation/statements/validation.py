@@ -104,8 +104,7 @@ def open_validation(
     on_begin: Callable[[Round], None] = lambda round: None,
 ) -> Round:
     """A round on every statement that has not been validated and is not being validated."""
-    rounds.purge_abandoned(project)
-    rounds.require_none(rounds.being_made(project).filter(kind=Round.Kind.VALIDATION))
+    rounds.require_settled(project, Round.Kind.VALIDATION)
     items = waiting_items(project).only("key", "language", "text", "implied_statement")
     if language:
         items = items.filter(language=language)
